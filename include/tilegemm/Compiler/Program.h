@@ -1,0 +1,76 @@
+//===- Program.h - One kernel on its way from source to PTX -----*- C++ -*-===//
+//
+// The door to the compiler for tools and bindings. It includes no MLIR.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILEGEMM_COMPILER_PROGRAM_H
+#define TILEGEMM_COMPILER_PROGRAM_H
+
+#include "tilegemm/Planner/Config.h"
+#include "tilegemm/Planner/Problem.h"
+#include "tilegemm/Runtime/Manifest.h"
+
+#include <functional>
+#include <memory>
+
+namespace mlir {
+class ModuleOp;
+} // namespace mlir
+
+namespace tilegemm {
+
+/// A module with one matmul or kernel, and the context that owns it. Programs
+/// share nothing, so different threads may compile different ones. An error
+/// holds MLIR's diagnostics, with their locations.
+class Program {
+public:
+  /// Parses MLIR at the problem, tile or thread level. `name` is what
+  /// diagnostics call the file.
+  static Result<Program> parse(std::string_view source, std::string_view name);
+
+  /// A gemm.matmul for `problem`. If `dense`, its sizes and strides are
+  /// constants. Otherwise the kernel takes any matrices with the same traits.
+  static Result<Program> build(const Problem &problem, bool dense);
+
+  Program(Program &&other) noexcept;
+  Program &operator=(Program &&other) noexcept;
+  ~Program();
+
+  /// The target that the source names, if it does.
+  std::optional<Target> target() const;
+
+  /// Before lowering: the product that the source asks for, and its pins.
+  /// Fails for thread-level source, whose choices have been made.
+  Result<std::pair<Problem, Config>> request() const;
+
+  /// Before lowering: what a hand-written kernel's gemm.map ops do to one sum,
+  /// found by folding them in f64. The identity for a gemm.matmul. Fails
+  /// unless the kernel's arguments are the A, B and C of its gemm.dot.
+  Result<std::function<double(double)>> referenceEpilogue() const;
+
+  /// Lowers to the thread level, for `target` and with `pins` over those of
+  /// the source. Thread-level source stays as it is.
+  Status lower(const Target &target, const Config &pins);
+
+  /// The remarks that lowering made, such as that a type was widened.
+  const std::vector<std::string> &remarks() const;
+
+  /// After lowering. None of these changes the program.
+  const Manifest &manifest() const;
+  Result<std::string> emitLLVM() const;
+  Result<std::string> emitPtx() const;
+
+  /// The module as it stands.
+  std::string emitMLIR() const;
+  mlir::ModuleOp module() const;
+
+private:
+  struct State;
+  explicit Program(std::unique_ptr<State> state);
+  std::unique_ptr<State> state;
+};
+
+} // namespace tilegemm
+
+#endif // TILEGEMM_COMPILER_PROGRAM_H

@@ -1,0 +1,164 @@
+//===- ThreadOps.td - What one thread does -----------------*- tablegen -*-===//
+//
+// The thread level is upstream's nvvm, llvm, arith, vector and scf. An op is
+// here only if upstream has none for its instruction, or a weak one.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef GEMM_THREAD_OPS
+#define GEMM_THREAD_OPS
+
+include "tilegemm/Dialect/IR/GemmAttrs.td"
+include "mlir/Dialect/LLVMIR/LLVMOpBase.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def Gemm_GlobalPointer : LLVM_PointerInAddressSpace<1>;
+def Gemm_SharedPointer : LLVM_PointerInAddressSpace<3>;
+def Gemm_ClusterPointer : LLVM_PointerInAddressSpace<7>;
+def Gemm_Registers : FixedVectorOfRankAndType<[1], [I32, F64]>;
+def Gemm_Sums : FixedVectorOfRankAndType<[1], [F16, F32, F64, I32]>;
+def Gemm_Bits : AnyTypeOf<[
+  I8, I16, I32, FixedVectorOfLengthAndType<[2, 4], [I32]>]>;
+
+def Gemm_MmaSyncOp : Gemm_Op<"mma_sync", [AllTypesMatch<["acc", "result"]>]> {
+  let summary = "One `mma.sync.aligned` instruction";
+  let description = [{
+    The warp computes `lhs · rhs + acc`, with `.row.col` fragments packed into
+    32-bit registers (f64 is not packed). Integers wrap. Unlike `nvvm.mma.sync`
+    it takes fp8, and it gets its shapes from the table of atoms.
+
+    ```mlir
+    %d = gemm.mma_sync #gemm.atom<m16n8k16, bf16, bf16, f32> %a, %b, %c
+        : vector<4xi32>, vector<2xi32>, vector<4xf32>
+    ```
+  }];
+  let arguments = (ins Gemm_AtomAttr:$atom, Gemm_Registers:$lhs,
+                       Gemm_Registers:$rhs, Gemm_Sums:$acc);
+  let results = (outs Gemm_Sums:$result);
+  let assemblyFormat = [{
+    qualified($atom) $lhs `,` $rhs `,` $acc attr-dict
+    `:` type($lhs) `,` type($rhs) `,` type($acc)
+  }];
+  let hasVerifier = 1;
+}
+
+def Gemm_WgmmaOp : Gemm_Op<"wgmma", [
+    OptionalTypesMatchWith<"acc has the result's type", "result", "acc",
+                           "$_self">]> {
+  let summary = "One `wgmma.mma_async` instruction";
+  let description = [{
+    The warpgroup starts `lhs · rhs + acc`, where `lhs` and `rhs` are matrix
+    descriptors. The instruction's N is twice the length of the result. Without
+    `acc` the sum starts at zero. A transposed operand is MN-major.
+
+    The result is in flight: it may go only to the `acc` of another
+    `gemm.wgmma` or to a `gemm.wgmma_wait`. `nvvm.wgmma.mma_async` has no wait
+    that takes its result, so LLVM would move reads above the wait.
+
+    ```mlir
+    %d = gemm.wgmma #gemm.atom<m64nNk16, bf16, bf16, f32> %a, %b, %c
+        {transpose_rhs} : vector<64xf32>
+    ```
+  }];
+  let arguments = (ins Gemm_AtomAttr:$atom, I64:$lhs, I64:$rhs,
+                       Optional<Gemm_Sums>:$acc, UnitAttr:$transpose_lhs,
+                       UnitAttr:$transpose_rhs);
+  let results = (outs Gemm_Sums:$result);
+  let assemblyFormat = [{
+    qualified($atom) $lhs `,` $rhs (`,` $acc^)? attr-dict `:` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
+def Gemm_WgmmaWaitOp : Gemm_Op<"wgmma_wait", [
+    RangedTypesMatchWith<"results have the operands' types", "sums", "results",
+                         "llvm::make_range($_self.begin(), $_self.end())">]> {
+  let summary = "`wgmma.wait_group`, which hands back the finished sums";
+  let description = [{
+    Waits until at most `pending` groups are in flight. The sums pass through
+    it, so that nothing can read them any earlier.
+
+    ```mlir
+    %done = gemm.wgmma_wait pending 0 %d : vector<64xf32>
+    ```
+  }];
+  let arguments = (ins ConfinedAttr<I32Attr, [IntNonNegative]>:$pending,
+                       Variadic<Gemm_Sums>:$sums);
+  let results = (outs Variadic<Gemm_Sums>:$results);
+  let assemblyFormat = [{
+    `pending` $pending ($sums^ `:` type($sums))? attr-dict
+  }];
+}
+
+def Gemm_MbarrierWaitOp : Gemm_Op<"mbarrier_wait"> {
+  let summary = "A loop on `mbarrier.try_wait.parity`";
+  let description = [{
+    Waits until the phase with the given parity has completed. Upstream's loop
+    always passes a time limit, which makes the thread sleep.
+
+    ```mlir
+    gemm.mbarrier_wait %barrier, %parity : !llvm.ptr<3>
+    ```
+  }];
+  let arguments = (ins Gemm_SharedPointer:$barrier, I32:$parity);
+  let assemblyFormat = [{
+    $barrier `,` $parity attr-dict `:` qualified(type($barrier))
+  }];
+}
+
+def Gemm_LdGlobalOp : Gemm_Op<"ld_global", [MemoryEffects<[MemRead]>]> {
+  let summary = "A predicated `ld.global`";
+  let description = [{
+    Loads from an address that is aligned to the result's size, or gives zero
+    if `mask` is false. There is no branch, so many can be in flight. A
+    `coherent` load (`.cg`) skips L1, and so sees other blocks' writes.
+
+    ```mlir
+    %bits = gemm.ld_global %address if %inside : !llvm.ptr<1> -> vector<4xi32>
+    ```
+  }];
+  let arguments = (ins Gemm_GlobalPointer:$address, I1:$mask,
+                       UnitAttr:$coherent);
+  let results = (outs Gemm_Bits:$result);
+  let assemblyFormat = [{
+    $address `if` $mask attr-dict
+    `:` qualified(type($address)) `->` type($result)
+  }];
+}
+
+def Gemm_StGlobalOp : Gemm_Op<"st_global", [MemoryEffects<[MemWrite]>]> {
+  let summary = "A predicated `st.global`";
+  let description = [{
+    Stores to an address that is aligned to the value's size, if `mask` is true.
+
+    ```mlir
+    gemm.st_global %bits, %address if %inside : i32, !llvm.ptr<1>
+    ```
+  }];
+  let arguments = (ins Gemm_Bits:$value, Gemm_GlobalPointer:$address, I1:$mask);
+  let assemblyFormat = [{
+    $value `,` $address `if` $mask attr-dict
+    `:` type($value) `,` qualified(type($address))
+  }];
+}
+
+def Gemm_StAsyncOp : Gemm_Op<"st_async"> {
+  let summary = "`st.async` into another block's shared memory";
+  let description = [{
+    Starts a store of 16 bytes. When it lands, those bytes complete on
+    `barrier`, which is in the same block as `address`.
+
+    ```mlir
+    gemm.st_async %bits, %address, %barrier
+        : vector<4xi32>, !llvm.ptr<7>, !llvm.ptr<7>
+    ```
+  }];
+  let arguments = (ins FixedVectorOfLengthAndType<[4], [I32]>:$value,
+                       Gemm_ClusterPointer:$address,
+                       Gemm_ClusterPointer:$barrier);
+  let assemblyFormat = [{
+    $value `,` $address `,` $barrier attr-dict `:` type(operands)
+  }];
+}
+
+#endif // GEMM_THREAD_OPS

@@ -1,0 +1,46 @@
+//===- ElementType.h - The types that a matrix may hold ---------*- C++ -*-===//
+
+#ifndef TILEGEMM_HARDWARE_ELEMENTTYPE_H
+#define TILEGEMM_HARDWARE_ELEMENTTYPE_H
+
+#include "tilegemm/Support/Result.h"
+
+#include <cstdint>
+#include <string_view>
+
+namespace tilegemm {
+
+/// TF32 is stored as F32, and rounded to ten mantissa bits before it is
+/// multiplied. 4-bit types pack two to a byte, the first in the low bits.
+enum class ElementType : uint8_t {
+  F16,
+  BF16,
+  F32,
+  TF32,
+  F64,
+  E4M3,
+  E5M2,
+  S8,
+  U8,
+  S4,
+  U4,
+  S32,
+};
+
+/// The name that `--dtype` takes.
+std::string_view nameOf(ElementType type);
+Result<ElementType> parseElementType(std::string_view name);
+
+/// The bits that one element takes in memory.
+int bitsOf(ElementType type);
+bool isInteger(ElementType type);
+
+/// The type in memory: F32 for TF32, else `type` itself.
+ElementType storageOf(ElementType type);
+
+/// Whether every value of `narrow` is also a value of `wide`.
+bool holdsExactly(ElementType wide, ElementType narrow);
+
+} // namespace tilegemm
+
+#endif // TILEGEMM_HARDWARE_ELEMENTTYPE_H

@@ -1,0 +1,62 @@
+//===- Matrix.h - How a matrix lies in global memory ------------*- C++ -*-===//
+
+#ifndef TILEGEMM_HARDWARE_MATRIX_H
+#define TILEGEMM_HARDWARE_MATRIX_H
+
+#include "tilegemm/Hardware/ElementType.h"
+
+#include <algorithm>
+#include <array>
+
+namespace tilegemm {
+
+/// The widest access of one thread, and so the most that alignment matters.
+inline constexpr int kMaxAccessBits = 128;
+
+/// The largest M, N or K. Kernels hold coordinates in 32 bits.
+inline constexpr int64_t kMaxExtent = (int64_t{1} << 31) - (1 << 16);
+
+/// Which stride is 1: a row-major matrix has contiguous rows.
+enum class Major : uint8_t { Row, Column, None };
+
+constexpr Major transposed(Major major) {
+  if (major == Major::None)
+    return major;
+  return major == Major::Row ? Major::Column : Major::Row;
+}
+
+/// All that a kernel assumes of a matrix. A "line" is a row of a row-major
+/// matrix, or a column of a column-major one.
+struct MatrixTraits {
+  ElementType type = ElementType::F16;
+  Major major = Major::Row;
+  /// Every line starts at a multiple of this many bits.
+  int alignBits = kMaxAccessBits;
+  /// Every line's length is a multiple of this many bits.
+  int extentBits = kMaxAccessBits;
+
+  /// The widest access that is aligned and never straddles a line's end.
+  int accessBits() const { return std::min(alignBits, extentBits); }
+  MatrixTraits transposed() const {
+    return {type, tilegemm::transposed(major), alignBits, extentBits};
+  }
+  auto operator<=>(const MatrixTraits &) const = default;
+};
+
+/// A matrix in memory. Strides count elements, and may be zero or negative.
+struct MatrixRef {
+  void *data = nullptr;
+  ElementType type = ElementType::F16;
+  std::array<int64_t, 2> sizes = {};
+  std::array<int64_t, 2> strides = {};
+};
+
+/// The most that a kernel may assume of `matrix`. The stride of a dimension of
+/// size 0 or 1 is never used, so it counts against neither layout nor
+/// alignment. Lines that overlap or run backwards get an `alignBits` of one
+/// element, since TMA cannot describe them.
+MatrixTraits traitsOf(const MatrixRef &matrix);
+
+} // namespace tilegemm
+
+#endif // TILEGEMM_HARDWARE_MATRIX_H

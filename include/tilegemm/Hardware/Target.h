@@ -1,0 +1,87 @@
+//===- Target.h - What a GPU can do, and how fast ---------------*- C++ -*-===//
+//
+// Passes ask a target for a feature or a figure, never for its name.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILEGEMM_HARDWARE_TARGET_H
+#define TILEGEMM_HARDWARE_TARGET_H
+
+#include "tilegemm/Support/Result.h"
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+
+namespace tilegemm {
+
+/// An instruction set, with the limits that all of its GPUs share.
+struct Arch {
+  std::string_view name;
+  /// Ten times the compute capability.
+  int version;
+  /// Ten times the PTX ISA version that kernels for it declare.
+  int ptxVersion;
+  /// The most shared memory that one block may use.
+  int sharedBytes;
+  int sharedBytesPerSm;
+  int threadsPerSm;
+  /// The device whose figures stand in when only the architecture is named.
+  std::string_view typicalDevice;
+
+  bool hasAsyncCopy() const { return version >= 80; }
+  bool hasTf32Rounding() const { return version >= 80; }
+  bool hasStMatrix() const { return version >= 90; }
+  bool hasClusters() const { return version == 90; }
+  bool hasDependentLaunch() const { return version >= 90; }
+
+  /// Whether a GPU of compute capability `gpuVersion` runs this PTX.
+  bool runsOn(int gpuVersion) const {
+    return name.ends_with('a') ? gpuVersion == version : gpuVersion >= version;
+  }
+};
+
+std::span<const Arch> allArchs();
+/// Null unless `name` is exactly that of an architecture.
+const Arch *findArch(std::string_view name);
+
+/// An architecture on one device.
+struct Target {
+  const Arch *arch = nullptr;
+  int smCount = 0;
+  int l2KiB = 0;
+  /// Memory bandwidth in GB/s.
+  int bandwidth = 0;
+  int clockMHz = 0;
+  /// f16 multiply-adds into f32, per SM and clock.
+  int mmaRate = 0;
+
+  auto operator<=>(const Target &) const = default;
+};
+
+/// What the driver says of a GPU.
+struct DeviceInfo {
+  std::string name;
+  /// Ten times the compute capability.
+  int version = 0;
+  int smCount = 0;
+  int l2KiB = 0;
+  /// In GB/s.
+  int bandwidth = 0;
+  int clockMHz = 0;
+};
+
+/// Resolves an architecture, a device's name or "native". `gpu`, the GPU that
+/// is at hand, gives "native" its meaning and an architecture its figures.
+/// `smCount` replaces the device's own count.
+Result<Target> resolveTarget(std::string_view name,
+                             const DeviceInfo *gpu = nullptr,
+                             std::optional<int> smCount = std::nullopt);
+
+/// Whether `name` means "native".
+bool isNativeTarget(std::string_view name);
+
+} // namespace tilegemm
+
+#endif // TILEGEMM_HARDWARE_TARGET_H

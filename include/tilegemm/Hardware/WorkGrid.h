@@ -1,0 +1,82 @@
+//===- WorkGrid.h - How a problem's tiles are shared among blocks -*- C++ -*-=//
+//
+// The planner, the compiler and the runtime must agree on how many blocks a
+// schedule has and how much workspace it needs. All three ask here.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILEGEMM_HARDWARE_WORKGRID_H
+#define TILEGEMM_HARDWARE_WORKGRID_H
+
+#include "tilegemm/Support/Result.h"
+
+#include <cstdint>
+#include <string_view>
+
+namespace tilegemm {
+
+/// Sizes along M, N and K.
+struct Shape {
+  int64_t m = 0, n = 0, k = 0;
+  auto operator<=>(const Shape &) const = default;
+};
+
+std::ostream &operator<<(std::ostream &out, const Shape &shape);
+
+enum class Schedule : uint8_t {
+  /// A block for each tile.
+  DataParallel,
+  /// As many blocks as are resident at once, each taking tiles in turn.
+  Persistent,
+  /// Persistent over the parts of each tile's K, summed in the workspace.
+  SplitK,
+  /// A cluster for each tile, summing its parts in distributed shared memory.
+  ClusterSplitK,
+  /// Whole waves as in Persistent; the K steps of the tiles that are left over
+  /// are shared evenly among all blocks.
+  StreamK,
+};
+
+std::string_view nameOf(Schedule schedule);
+Result<Schedule> parseSchedule(std::string_view name);
+
+/// The part of a kernel's schedule that is fixed when it is compiled.
+struct WorkGrid {
+  Schedule schedule = Schedule::DataParallel;
+  Shape tile;
+  int splitK = 1;
+  /// The neighbouring tiles that one cluster computes, sharing their operands.
+  int clusterM = 1, clusterN = 1;
+  /// The blocks that the device holds at once.
+  int residentBlocks = 1;
+  /// The bytes of one tile of partial sums, and the counters that guard it.
+  int partialBytes = 0, countersPerTile = 0;
+
+  /// The blocks of one cluster.
+  int clusterSize() const {
+    return schedule == Schedule::ClusterSplitK ? splitK : clusterM * clusterN;
+  }
+  bool usesWorkspace() const {
+    return schedule == Schedule::SplitK || schedule == Schedule::StreamK;
+  }
+};
+
+/// Stream-K gives a block at least this many K steps, or none.
+inline constexpr int kMinStreamedSteps = 4;
+
+/// What a schedule needs for one problem.
+struct GridSize {
+  /// Zero if the result is empty: there is nothing to launch.
+  int64_t blocks = 0;
+  /// Scratch for partial sums, 16-byte aligned. Its contents do not matter.
+  int64_t partialBytes = 0;
+  /// 32-bit counters, which are zero before a launch and again after it.
+  int64_t counters = 0;
+};
+
+/// Fails if `problem` is too large for the kernel's 32-bit work indices.
+Result<GridSize> sizeGrid(const WorkGrid &grid, const Shape &problem);
+
+} // namespace tilegemm
+
+#endif // TILEGEMM_HARDWARE_WORKGRID_H

@@ -1,0 +1,53 @@
+//===- Config.h - The choices that make a kernel ----------------*- C++ -*-===//
+
+#ifndef TILEGEMM_PLANNER_CONFIG_H
+#define TILEGEMM_PLANNER_CONFIG_H
+
+#include "tilegemm/Hardware/WorkGrid.h"
+
+#include <optional>
+#include <string>
+
+namespace tilegemm {
+
+/// Counts along M and N.
+struct Grid {
+  int m = 1, n = 1;
+  int size() const { return m * n; }
+  auto operator<=>(const Grid &) const = default;
+};
+
+std::ostream &operator<<(std::ostream &out, const Grid &grid);
+
+/// The choices that a user pinned; the planner makes the rest. All are in the
+/// problem's own orientation, whether or not the operands are swapped.
+struct Config {
+  /// An instruction's shape such as "m16n8k16", or "mma", "wgmma" or "fma".
+  std::optional<std::string> atom;
+  std::optional<Shape> tile;
+  /// The warps that multiply: `warps=2x4` is a grid, `warps=8` only a count.
+  std::optional<Grid> warps;
+  std::optional<int> warpCount;
+  std::optional<int> stages;
+  std::optional<Grid> cluster;
+  std::optional<int> splitK;
+  std::optional<Schedule> schedule;
+  /// Whether to compute Cᵀ = Bᵀ · Aᵀ.
+  std::optional<bool> swap;
+  /// Whether to use programmatic dependent launch.
+  std::optional<bool> pdl;
+
+  auto operator<=>(const Config &) const = default;
+};
+
+/// Parses what `--config` takes: "tile=128x128x64,stages=3,split_k=2".
+Result<Config> parseConfig(std::string_view text);
+/// The inverse of parseConfig.
+std::string toString(const Config &config);
+
+/// The pins of both; where both pin a field, that of `strong`.
+Config merge(const Config &strong, const Config &weak);
+
+} // namespace tilegemm
+
+#endif // TILEGEMM_PLANNER_CONFIG_H

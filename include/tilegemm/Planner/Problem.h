@@ -1,0 +1,44 @@
+//===- Problem.h - A matmul, as the planner sees it -------------*- C++ -*-===//
+
+#ifndef TILEGEMM_PLANNER_PROBLEM_H
+#define TILEGEMM_PLANNER_PROBLEM_H
+
+#include "tilegemm/Hardware/Matrix.h"
+#include "tilegemm/Hardware/WorkGrid.h"
+#include "tilegemm/Support/Math.h"
+
+namespace tilegemm {
+
+/// C[M,N] = A[M,K] · B[K,N], summed in `accumulator`.
+struct Problem {
+  /// A size may be kDynamic.
+  Shape shape;
+  /// The type of A and B is TF32 where f32 may be rounded.
+  MatrixTraits a, b, c;
+  ElementType accumulator = ElementType::F32;
+
+  /// The same product as Cᵀ = Bᵀ · Aᵀ.
+  Problem transposed() const;
+  auto operator<=>(const Problem &) const = default;
+};
+
+/// f32 for floats, f64 for f64, s32 for integers.
+ElementType defaultAccumulator(ElementType a, ElementType b);
+/// The inputs' type; bf16 for fp8, s32 for integers.
+ElementType defaultResult(ElementType a, ElementType b);
+
+/// Whether `a` and `b` can be summed in `accumulator` and stored as `result`.
+Status checkTypes(ElementType a, ElementType b, ElementType accumulator,
+                  ElementType result);
+
+/// Parses "MxNxK".
+Result<Shape> parseShape(std::string_view text);
+
+/// A problem on dense matrices in aligned buffers, with the default accumulator
+/// and a row-major result. `layout` is "nn", "nt", "tn" or "tt".
+Result<Problem> denseProblem(const Shape &shape, std::string_view layout,
+                             ElementType a, ElementType b, ElementType result);
+
+} // namespace tilegemm
+
+#endif // TILEGEMM_PLANNER_PROBLEM_H

@@ -1,0 +1,90 @@
+//===- Manifest.h - All that is needed to launch a kernel -------*- C++ -*-===//
+//
+// The compiler writes a manifest; the runtime and the emulator launch from it.
+// A kernel has arguments, the matrices and scalars that its caller gives, and
+// parameters, the machine words that are derived from them.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILEGEMM_RUNTIME_MANIFEST_H
+#define TILEGEMM_RUNTIME_MANIFEST_H
+
+#include "tilegemm/Hardware/Matrix.h"
+#include "tilegemm/Hardware/Target.h"
+#include "tilegemm/Hardware/WorkGrid.h"
+#include "tilegemm/Support/Math.h"
+
+#include <string>
+#include <vector>
+
+namespace tilegemm {
+
+/// A matrix that the caller gives, and what the kernel assumes of it.
+struct ArgumentSpec {
+  /// Its type is a storage type, never TF32.
+  MatrixTraits traits;
+  /// kDynamic where any value will do.
+  std::array<int64_t, 2> sizes = {kDynamic, kDynamic};
+  std::array<int64_t, 2> strides = {kDynamic, kDynamic};
+  /// The elements from the caller's buffer to the first one, as the memref's
+  /// type gives them. A MatrixRef already points at the first element.
+  int64_t offset = 0;
+  bool written = false;
+};
+
+enum class ParamKind : uint8_t {
+  /// The address of the argument's first element.
+  Pointer,
+  /// The argument's size along `dim`, in 32 bits.
+  Size,
+  /// The argument's stride along `dim`, in elements, in 64 bits.
+  Stride,
+  /// A two-dimensional tiled tensor map, by value, whose inner dimension is
+  /// `dim` and which fills with zeros out of bounds.
+  TensorMap,
+  /// The addresses of the workspace's two parts; see GridSize.
+  Partials,
+  Counters,
+};
+
+struct Param {
+  ParamKind kind = ParamKind::Pointer;
+  int argument = 0;
+  int dim = 0;
+  /// A tensor map's box, in elements.
+  int boxInner = 0, boxOuter = 0;
+  /// A tensor map's swizzle: 32, 64 or 128 bytes, or 0 for none.
+  int swizzleBytes = 0;
+  /// Whether a tensor map rounds f32 to tf32 as it loads.
+  bool roundToTf32 = false;
+
+  bool operator==(const Param &) const = default;
+};
+
+/// One of the work loop's bounds: a constant, or an argument's size.
+struct Extent {
+  int64_t constant = kDynamic;
+  int argument = 0, dim = 0;
+};
+
+struct Manifest {
+  std::string entry;
+  const Arch *arch = nullptr;
+  std::vector<ArgumentSpec> arguments;
+  std::vector<Param> params;
+  /// The work loop's M, N and K.
+  std::array<Extent, 3> extents;
+  WorkGrid grid;
+  int threads = 0;
+  /// All of it dynamic. The kernel takes its start to be 1024-byte aligned.
+  int sharedBytes = 0;
+  /// Whether to launch with programmatic stream serialization.
+  bool dependentLaunch = false;
+  /// Whether the arguments are A[M,K], B[K,N] and C[M,N] of a gemm.matmul,
+  /// whose sizes must agree. A hand-written kernel masks whatever it is given.
+  bool isMatmul = false;
+};
+
+} // namespace tilegemm
+
+#endif // TILEGEMM_RUNTIME_MANIFEST_H
