@@ -1,0 +1,70 @@
+//===- Engine.h - Matmuls, compiled just in time ----------------*- C++ -*-===//
+//
+// The engine plans, compiles and launches a kernel for the matrices of a call.
+// Its kernels take any sizes, so calls that lead to the same config share one.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILEGEMM_ENGINE_ENGINE_H
+#define TILEGEMM_ENGINE_ENGINE_H
+
+#include "tilegemm/Emulator/Emulator.h"
+#include "tilegemm/Runtime/Device.h"
+
+namespace tilegemm {
+
+/// The strings need to live only as long as the call.
+struct MatmulOptions {
+  /// Whether f32 operands may be rounded to tf32. Other types ignore it.
+  bool tf32 = false;
+  std::optional<ElementType> accumulator;
+  /// As `--target`. Empty means the GPU's own, or sm_90a when emulating.
+  std::string_view target;
+  std::optional<int> smCount;
+  /// As `--config`.
+  std::string_view config;
+  /// The path of a tuning file, which is read when a call first names it.
+  std::string_view tuningFile;
+
+  /// The ordinal of the GPU that holds the matrices.
+  int device = 0;
+  Stream stream = nullptr;
+  /// See Kernel::launch. If empty, the runtime supplies one.
+  std::span<std::byte> workspace;
+
+  /// If set, the matrices are in host memory and the kernel is emulated.
+  std::optional<EmulatorOptions> emulate;
+};
+
+/// Any number of threads may call an engine at once. Destroying it unloads its
+/// kernels, so it must outlive their launches and the graphs that hold them.
+class Engine {
+public:
+  Engine();
+  ~Engine();
+
+  /// C = A · B. On a GPU it is enqueued on the stream and not waited for.
+  Status matmul(const MatrixRef &a, const MatrixRef &b, const MatrixRef &c,
+                const MatmulOptions &options = {});
+
+  /// The bytes of workspace that this call would need. It compiles the kernel.
+  Result<int64_t> workspaceBytes(const MatrixRef &a, const MatrixRef &b,
+                                 const MatrixRef &c,
+                                 const MatmulOptions &options = {});
+
+  /// The kernels that this engine has compiled.
+  int64_t compiledKernels() const;
+
+private:
+  struct State;
+  std::unique_ptr<State> state;
+};
+
+/// The target to plan or compile for when nothing is launched. An empty `name`
+/// means GPU number `device` if there is one, and otherwise sm_90a.
+Result<Target> chooseTarget(std::string_view name, std::optional<int> smCount,
+                            int device = 0);
+
+} // namespace tilegemm
+
+#endif // TILEGEMM_ENGINE_ENGINE_H

@@ -1,0 +1,64 @@
+//===- Binding.h - From a call's matrices to a kernel's parameters -*- C++ -*-//
+//
+// This needs no GPU, so the launcher and the emulator refuse the same calls and
+// pass the same values.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILEGEMM_RUNTIME_BINDING_H
+#define TILEGEMM_RUNTIME_BINDING_H
+
+#include "tilegemm/Runtime/Manifest.h"
+
+#include <span>
+#include <variant>
+
+namespace tilegemm {
+
+/// A two-dimensional tiled tensor map. Index 0 is the contiguous dimension.
+struct TensorMapDesc {
+  void *address = nullptr;
+  ElementType type = ElementType::F16;
+  /// In elements.
+  std::array<int64_t, 2> extents = {};
+  /// From one line to the next; a multiple of 16.
+  int64_t strideBytes = 0;
+  std::array<int, 2> box = {};
+  int swizzleBytes = 0;
+  bool roundToTf32 = false;
+
+  /// The map of an empty matrix. A kernel may prefetch it, but not use it.
+  bool empty() const { return extents[0] == 0 || extents[1] == 0; }
+};
+
+/// Where the two parts of a launch's workspace lie; see GridSize.
+struct WorkspaceRef {
+  void *partials = nullptr;
+  void *counters = nullptr;
+};
+
+/// An address, a size, a stride or a tensor map; see ParamKind.
+using ParamValue = std::variant<void *, int32_t, int64_t, TensorMapDesc>;
+
+/// Arguments that a kernel accepts. It refers to them and copies nothing.
+struct Binding {
+  std::span<const MatrixRef> arguments;
+  /// The work loop's bounds.
+  Shape shape;
+  GridSize size;
+
+  ParamValue valueOf(const Param &param, const WorkspaceRef &workspace) const;
+};
+
+/// Checks `arguments` against all that the kernel assumes of them. It allocates
+/// only to report an error.
+Result<Binding> bindArguments(const Manifest &manifest,
+                              std::span<const MatrixRef> arguments);
+
+/// Whether these are an A[M,K], a B[K,N] and a C[M,N] of a size we can index.
+Status checkMatmulSizes(const MatrixRef &a, const MatrixRef &b,
+                        const MatrixRef &c);
+
+} // namespace tilegemm
+
+#endif // TILEGEMM_RUNTIME_BINDING_H
