@@ -1,0 +1,149 @@
+//===- GlobalMemory.cpp - What a kernel may read and write ----------------===//
+
+#include "Device/GlobalMemory.h"
+
+#include "Device/Device.h"
+
+using namespace tilegemm;
+using namespace tilegemm::emulator;
+
+GlobalMemory::GlobalMemory(const Manifest &manifest, const Binding &binding)
+    : partials(binding.size.partialBytes, kPoison),
+      counters(binding.size.counters) {
+  for (size_t i = 0; i < binding.arguments.size(); ++i)
+    addRegion(concat("argument ", i), binding.arguments[i],
+              manifest.arguments[i].written, /*isWorkspace=*/false);
+  auto addWorkspace = [&](const char *name, void *data, int64_t bytes) {
+    addRegion(name, {data, ElementType::U8, {1, bytes}, {0, 1}},
+              /*written=*/true, /*isWorkspace=*/true);
+  };
+  addWorkspace("the partial sums", partials.data(), partials.size());
+  addWorkspace("the counters", counters.data(),
+               counters.size() * sizeof(uint32_t));
+}
+
+void GlobalMemory::addRegion(std::string name, const MatrixRef &matrix,
+                             bool written, bool isWorkspace) {
+  if (matrix.sizes[0] == 0 || matrix.sizes[1] == 0)
+    return;
+  Region region;
+  region.name = std::move(name);
+  region.written = written;
+  region.isWorkspace = isWorkspace;
+  region.elementBits = bitsOf(matrix.type);
+
+  int64_t bitsBefore = 0, bitsAfter = region.elementBits;
+  for (int dim : {0, 1}) {
+    bool steps = matrix.sizes[dim] > 1 && matrix.strides[dim] != 0;
+    region.sizes[dim] = steps ? matrix.sizes[dim] : 1;
+    region.strides[dim] =
+        region.elementBits * (steps ? std::abs(matrix.strides[dim]) : 1);
+    (matrix.strides[dim] < 0 ? bitsBefore : bitsAfter) +=
+        (region.sizes[dim] - 1) * region.strides[dim];
+  }
+  if (region.sizes[0] == 1 ||
+      (region.sizes[1] > 1 && region.strides[0] > region.strides[1])) {
+    std::swap(region.sizes[0], region.sizes[1]);
+    std::swap(region.strides[0], region.strides[1]);
+  }
+  if (region.sizes[1] == 1)
+    region.strides[1] = region.sizes[0] * region.strides[0];
+
+  auto first = reinterpret_cast<uintptr_t>(matrix.data);
+  region.begin = first - ceilDiv(bitsBefore, 8);
+  region.end = first + ceilDiv(bitsAfter, 8);
+  regions.push_back(std::move(region));
+}
+
+Status GlobalMemory::checkCountersAreZero() const {
+  for (size_t i = 0; i < counters.size(); ++i)
+    if (counters[i] != 0)
+      return makeError("the kernel leaves workspace counter ", i, " at ",
+                       counters[i], "; the next launch needs it to be zero");
+  return {};
+}
+
+bool GlobalMemory::Region::contains(const std::byte *address,
+                                    int64_t bytes) const {
+  auto first = reinterpret_cast<uintptr_t>(address);
+  return begin <= first && first < end &&
+         static_cast<uintptr_t>(bytes) <= end - first;
+}
+
+bool GlobalMemory::Region::hasElementAt(int64_t bit) const {
+  // Lines may interleave, so more than one can reach this far.
+  for (int64_t line = std::min(bit / strides[1], sizes[1] - 1); line >= 0;
+       --line) {
+    int64_t along = bit - line * strides[1];
+    if (along >= sizes[0] * strides[0])
+      return false;
+    if (along % strides[0] < elementBits)
+      return true;
+  }
+  return false;
+}
+
+bool GlobalMemory::Region::hasOnlyElements(const std::byte *address,
+                                           int64_t bytes) const {
+  if (strides[0] == elementBits && strides[1] == sizes[0] * elementBits)
+    return true;
+  int64_t first = (reinterpret_cast<uintptr_t>(address) - begin) * 8;
+  for (int64_t bit = 0; bit < bytes * 8; bit += elementBits)
+    if (!hasElementAt(first + bit))
+      return false;
+  return true;
+}
+
+/// With dependent launch, the kernel before this one may still be running.
+static void checkEarlierKernelEnded(Thread &thread) {
+  if (thread.block->earlierKernelMayRun)
+    thread.fail("touches global memory before griddepcontrol.wait");
+}
+
+void GlobalMemory::checkRead(Thread &thread, const std::byte *address,
+                             int64_t bytes, bool coherent) const {
+  checkEarlierKernelEnded(thread);
+  for (const Region &region : regions) {
+    if (!region.contains(address, bytes))
+      continue;
+    if (region.isWorkspace && !coherent)
+      thread.fail("reads ", region.name,
+                  " through L1, which may be stale; use a coherent load");
+    return;
+  }
+  thread.fail("out of bounds: reads ", describe(address, bytes));
+}
+
+void GlobalMemory::checkWrite(Thread &thread, const std::byte *address,
+                              int64_t bytes) const {
+  checkEarlierKernelEnded(thread);
+  for (const Region &region : regions)
+    if (region.written && region.contains(address, bytes) &&
+        region.hasOnlyElements(address, bytes))
+      return;
+  thread.fail("out of bounds: writes ", describe(address, bytes),
+              "; only the elements of a result may be written");
+}
+
+std::string GlobalMemory::describe(const std::byte *address,
+                                   int64_t bytes) const {
+  if (regions.empty())
+    return concat(bytes, " bytes, though every argument is empty");
+  auto first = reinterpret_cast<uintptr_t>(address);
+  const Region &nearest =
+      *std::ranges::min_element(regions, {}, [&](const Region &region) {
+        return first < region.begin ? region.begin - first
+                                    : first - std::min(first, region.end - 1);
+      });
+  return concat(bytes, " bytes at byte ",
+                static_cast<intptr_t>(first - nearest.begin), " of ",
+                nearest.name, ", which spans ", nearest.end - nearest.begin,
+                " bytes");
+}
+
+void emulator::checkGlobalAlignment(Thread &thread, const std::byte *address,
+                                    int alignment) {
+  if (uintptr_t excess = reinterpret_cast<uintptr_t>(address) & (alignment - 1))
+    thread.fail("misaligned: the global address is ", excess,
+                " past a multiple of ", alignment);
+}

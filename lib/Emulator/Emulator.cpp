@@ -1,0 +1,108 @@
+//===- Emulator.cpp - Run any target's kernel on the CPU ------------------===//
+
+#include "tilegemm/Emulator/Emulator.h"
+
+#include "Device/Scheduler.h"
+#include "HostCode.h"
+#include "HostLowering.h"
+#include "tilegemm/Compiler/Program.h"
+#include "tilegemm/Hardware/Atom.h"
+
+#include "mlir/IR/Diagnostics.h"
+#include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/SourceMgr.h"
+
+#include <iomanip>
+
+using namespace tilegemm;
+using namespace tilegemm::emulator;
+
+Status tilegemm::checkEmulationLimit(const Shape &shape,
+                                     const EmulatorOptions &options) {
+  // A thin problem costs as much as the tiles that cover it.
+  constexpr double kTile = 64;
+  auto padded = [](int64_t size) { return std::ceil(size / kTile) * kTile; };
+  double work =
+      padded(shape.m) * padded(shape.n) * std::max(padded(shape.k), kTile);
+  if (work <= static_cast<double>(options.limit))
+    return {};
+  return makeError(std::fixed, std::setprecision(0), shape,
+                   " is too large to emulate: it takes ", work,
+                   " multiply-adds in whole tiles, and the limit is ",
+                   options.limit,
+                   ". Raise it with --emulate-limit, or with "
+                   "emulate_limit= in Python");
+}
+
+/// Refuses a launch that the target's driver would.
+static Status checkLaunch(const Manifest &manifest) {
+  if (manifest.threads < kWarpSize || manifest.threads > 1024 ||
+      manifest.threads % kWarpSize)
+    return makeError("a block of ", manifest.threads,
+                     " threads cannot be emulated; use 1 to 32 whole warps");
+  if (manifest.sharedBytes < 0 ||
+      manifest.sharedBytes > manifest.arch->sharedBytes)
+    return makeError("the kernel asks for ", manifest.sharedBytes,
+                     " bytes of shared memory, but ", manifest.arch->name,
+                     " gives a block ", manifest.arch->sharedBytes);
+  return {};
+}
+
+struct EmulatedKernel::State {
+  Manifest manifest;
+  HostCode code;
+  Kernel kernel;
+};
+
+EmulatedKernel::EmulatedKernel(std::unique_ptr<State> state)
+    : state(std::move(state)) {}
+EmulatedKernel::EmulatedKernel(EmulatedKernel &&) noexcept = default;
+EmulatedKernel &EmulatedKernel::operator=(EmulatedKernel &&) noexcept = default;
+EmulatedKernel::~EmulatedKernel() = default;
+
+Result<EmulatedKernel> EmulatedKernel::compile(const Program &program) {
+  const Manifest &manifest = program.manifest();
+  if (Status legal = checkLaunch(manifest); !legal)
+    return legal.error();
+
+  mlir::OwningOpRef<mlir::ModuleOp> module = program.module().clone();
+  mlir::MLIRContext &context = *module->getContext();
+  mlir::registerBuiltinDialectTranslation(context);
+  mlir::registerLLVMDialectTranslation(context);
+  std::string diagnostics;
+  llvm::raw_string_ostream stream(diagnostics);
+  llvm::SourceMgr sources;
+  mlir::SourceMgrDiagnosticHandler handler(sources, &context, stream);
+
+  auto llvmContext = std::make_unique<llvm::LLVMContext>();
+  std::unique_ptr<llvm::Module> llvmModule;
+  llvm::FailureOr<std::vector<Site>> sites = lowerToHost(*module, manifest);
+  if (succeeded(sites))
+    llvmModule = mlir::translateModuleToLLVMIR(*module, *llvmContext);
+  if (!llvmModule)
+    return makeError(llvm::StringRef(diagnostics).rtrim().str());
+
+  Result<HostCode> code = compileForHost(std::move(llvmContext),
+                                         std::move(llvmModule), kEntrySymbol);
+  if (!code)
+    return code.error();
+  Kernel kernel{code->entry, std::move(*sites), code->frameBytes};
+  return EmulatedKernel(
+      std::make_unique<State>(manifest, std::move(*code), std::move(kernel)));
+}
+
+const Manifest &EmulatedKernel::manifest() const { return state->manifest; }
+
+Result<EmulationReport>
+EmulatedKernel::run(std::span<const MatrixRef> matrices,
+                    const EmulatorOptions &options) const {
+  Result<Binding> binding = bindArguments(state->manifest, matrices);
+  if (!binding)
+    return binding.error();
+  if (Status small = checkEmulationLimit(binding->shape, options); !small)
+    return small.error();
+  return runGrid(state->kernel, state->manifest, *binding, options.seed);
+}

@@ -1,0 +1,146 @@
+//===- Instructions.h - The GPU's instructions, on the host -----*- C++ -*-===//
+//
+// One function for each instruction, written from the PTX ISA and not from the
+// compiler's tables, so that the two check each other. A function that serves a
+// whole warp or warpgroup gets the operands of one thread, and finds the
+// others' in their Registers.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILEGEMM_LIB_EMULATOR_INSTRUCTIONS_INSTRUCTIONS_H
+#define TILEGEMM_LIB_EMULATOR_INSTRUCTIONS_INSTRUCTIONS_H
+
+#include "Device/Device.h"
+
+namespace tilegemm::emulator {
+
+/// Makes an instruction of a function whose parameters after the thread are its
+/// operands, and whose value, if it has one, is its result.
+template <auto Function>
+constexpr Instruction instruction(Scope scope) {
+  auto execute = [](Thread &thread) {
+    [&]<typename Value, typename... Operands>(
+        Value (*)(Thread &, Operands...)) {
+      [&]<size_t... Index>(std::index_sequence<Index...>) {
+        if constexpr (std::is_void_v<Value>)
+          Function(thread, thread.operand<Operands>(Index)...);
+        else
+          thread.setResult(
+              Function(thread, thread.operand<Operands>(Index)...));
+      }(std::index_sequence_for<Operands...>());
+    }(Function);
+  };
+  return {scope, execute};
+}
+
+/// Fails unless all the `size` threads that an `.aligned` op needs are there.
+void requireAllThreads(Thread &thread, const Rendezvous &rendezvous, int size);
+
+//===----------------------------------------------------------------------===//
+// Control.cpp
+//===----------------------------------------------------------------------===//
+
+uint32_t readThreadId(Thread &thread);
+uint32_t readBlockId(Thread &thread);
+uint32_t readGridSize(Thread &thread);
+uint32_t readClusterRank(Thread &thread);
+
+/// For hints, and for fences that threads which take turns do not need.
+void doNothing(Thread &thread);
+void waitForEarlierKernel(Thread &thread);
+/// An iteration of a while loop, which may be waiting for another thread.
+void spin(Thread &thread);
+
+/// Warp. With no `threads`, it is for all the warps that have not exited.
+void syncBlock(Thread &thread, uint32_t id, uint32_t threads);
+/// Warp.
+void syncWarp(Thread &thread, uint32_t mask);
+/// Warp.
+void elect(Thread &thread, uint32_t mask);
+enum class ShuffleMode : uint32_t { Up, Down, Butterfly, Index };
+/// Warp; then each lane's value, source lane, and clamp.
+void shuffle(Thread &thread, ShuffleMode mode, uint32_t mask);
+
+void arriveAtCluster(Thread &thread);
+void waitForCluster(Thread &thread);
+
+void initMbarrier(Thread &thread, SharedAddress address, uint32_t arrivals);
+void arriveAtMbarrier(Thread &thread, SharedAddress address, uint32_t count,
+                      uint32_t expectedBytes);
+void waitForMbarrier(Thread &thread, SharedAddress address, uint32_t parity);
+
+//===----------------------------------------------------------------------===//
+// Memory.cpp
+//===----------------------------------------------------------------------===//
+
+Bits loadGlobal(Thread &thread, const std::byte *address, uint32_t bytes,
+                bool mask, bool coherent);
+void storeGlobal(Thread &thread, std::byte *address, uint32_t bytes, bool mask,
+                 Bits bits);
+uint32_t incrementAtomically(Thread &thread, std::byte *address,
+                             uint32_t limit);
+
+/// As wide as a host pointer, like the next.
+uint64_t addressOfShared(Thread &thread);
+uint64_t mapToBlock(Thread &thread, SharedAddress address, uint32_t rank);
+
+Bits loadShared(Thread &thread, SharedAddress address, uint32_t bytes);
+void storeShared(Thread &thread, SharedAddress address, uint32_t bytes,
+                 Bits bits);
+/// Warp; then each lane's address.
+void loadMatrices(Thread &thread, uint32_t count, bool transpose);
+/// Warp; then each lane's address and its `count` registers.
+void storeMatrices(Thread &thread, uint32_t count, bool transpose);
+
+//===----------------------------------------------------------------------===//
+// AsyncCopy.cpp
+//===----------------------------------------------------------------------===//
+
+void copyAsync(Thread &thread, SharedAddress to, const std::byte *from,
+               uint32_t bytes, uint32_t sourceBytes);
+void commitCopies(Thread &thread);
+void waitForCopies(Thread &thread, uint32_t pending);
+
+void storeAsync(Thread &thread, SharedAddress to, SharedAddress mbarrier,
+                Bits bits);
+
+void loadTensor(Thread &thread, SharedAddress to, const TensorMapDesc *map,
+                int32_t inner, int32_t outer, SharedAddress mbarrier);
+void multicastTensor(Thread &thread, SharedAddress to, const TensorMapDesc *map,
+                     int32_t inner, int32_t outer, SharedAddress mbarrier,
+                     uint16_t ranks);
+void storeTensor(Thread &thread, SharedAddress from, const TensorMapDesc *map,
+                 int32_t inner, int32_t outer);
+void commitBulkCopies(Thread &thread);
+void waitForBulkCopies(Thread &thread, uint32_t pending, bool readsOnly);
+void fenceAsyncProxy(Thread &thread);
+
+//===----------------------------------------------------------------------===//
+// Mma.cpp and Wgmma.cpp
+//===----------------------------------------------------------------------===//
+
+/// The qualifiers of a multiplication, which fit one 64-bit operand.
+struct MmaForm {
+  uint16_t n;
+  uint8_t m, k;
+  ElementType a, b, accumulator;
+  bool transposeA : 1 = false, transposeB : 1 = false, hasSums : 1 = true;
+  uint8_t unused : 5 = 0;
+};
+
+uint32_t convertToTf32(Thread &thread, uint32_t bits);
+
+/// Warp; then each lane's A, B and C.
+void mmaSync(Thread &thread, MmaForm form);
+
+/// Warpgroup, like the rest; then each thread's sums, if it has them.
+void wgmma(Thread &thread, MmaForm form, uint64_t a, uint64_t b);
+void fenceWgmma(Thread &thread);
+void commitWgmmas(Thread &thread);
+void waitForWgmmas(Thread &thread, uint32_t pending);
+/// Then each thread's sums, which a wait is passing through.
+void collectSums(Thread &thread, uint32_t bytes);
+
+} // namespace tilegemm::emulator
+
+#endif // TILEGEMM_LIB_EMULATOR_INSTRUCTIONS_INSTRUCTIONS_H

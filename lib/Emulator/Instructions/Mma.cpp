@@ -1,0 +1,87 @@
+//===- Mma.cpp - mma.sync -------------------------------------------------===//
+//
+// In every form, lane l is thread l % 4 of group l / 4. A group holds one row
+// of A, or one column of B, in each register, and its threads hold neighbouring
+// stretches of K. With 16 rows, A's odd registers hold the lower eight.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Instructions/Arithmetic.h"
+#include "Instructions/Instructions.h"
+
+#include <cmath>
+
+namespace tilegemm::emulator {
+
+uint32_t convertToTf32(Thread &thread, uint32_t bits) {
+  bool isNan = (bits & 0x7fffffff) > 0x7f800000;
+  return (isNan ? 0x7fffffff : bits + 0x1000) & ~0x1fffu;
+}
+
+enum { kOperandA = 1, kOperandB, kOperandC };
+static constexpr int kMaxM = 16, kN = 8, kMaxK = 64;
+
+/// Collects the bits of an operand's `lines` rows or columns, each of which is
+/// `lineRegisters` registers long and runs along K.
+template <typename Register>
+static void gather(Warp &warp, int operand, int lines, int lineRegisters,
+                   Register *matrix) {
+  for (int line = 0; line < lines; ++line) {
+    for (int i = 0; i < lineRegisters; ++i) {
+      Thread &lane = warp.threads[line % 8 * 4 + i % 4];
+      int index = i / 4 * (lines / 8) + line / 8;
+      std::memcpy(matrix++,
+                  lane.operandBytes(operand) + index * sizeof(Register),
+                  sizeof(Register));
+    }
+  }
+}
+
+/// A chain of fused multiply-adds, as the hardware's is.
+static void mmaSyncF64(Warp &warp, MmaForm form) {
+  double a[kMaxM * kMaxK], b[kN * kMaxK];
+  gather(warp, kOperandA, form.m, form.k, a);
+  gather(warp, kOperandB, kN, form.k, b);
+  for (Thread &lane : warp.threads) {
+    auto sums = lane.operand<std::array<double, 4>>(kOperandC);
+    for (int i = 0; i < form.m / 4; ++i) {
+      int row = lane.lane() / 4 + i / 2 * 8;
+      int column = lane.lane() % 4 * 2 + i % 2;
+      for (int k = 0; k < form.k; ++k)
+        sums[i] =
+            std::fma(a[row * form.k + k], b[column * form.k + k], sums[i]);
+    }
+    lane.setResult(sums);
+  }
+}
+
+static void gatherFloats(Warp &warp, int operand, ElementType type, int lines,
+                         int k, float *matrix) {
+  uint32_t registers[kMaxM * kMaxK];
+  gather(warp, operand, lines, k * bitsOf(type) / 32, registers);
+  decode(type, reinterpret_cast<std::byte *>(registers), lines * k, matrix);
+}
+
+void mmaSync(Thread &thread, MmaForm form) {
+  Warp &warp = *thread.warp;
+  requireAllThreads(thread, warp.rendezvous, kWarpSize);
+  if (form.a == ElementType::F64)
+    return mmaSyncF64(warp, form);
+
+  float a[kMaxM * kMaxK], columns[kN * kMaxK], b[kMaxK * kN];
+  gatherFloats(warp, kOperandA, form.a, form.m, form.k, a);
+  gatherFloats(warp, kOperandB, form.b, kN, form.k, columns);
+  for (int k = 0; k < form.k; ++k)
+    for (int n = 0; n < kN; ++n)
+      b[k * kN + n] = columns[n * form.k + k];
+
+  float product[kMaxM * kN];
+  multiply(a, b, product, form.m, kN, form.k);
+  for (Thread &lane : warp.threads) {
+    lane.setResult(lane.operand<Bits>(kOperandC));
+    accumulate(form.accumulator, lane.registers.result, form.m / 4, product, kN,
+               lane.lane());
+  }
+}
+
+} // namespace tilegemm::emulator

@@ -1,0 +1,193 @@
+//===- Wgmma.cpp - wgmma, its descriptors and its waits -------------------===//
+//
+// A wgmma holds its operands in shared memory until the wait that retires it,
+// and any write to them before that is an error. Its sums stay here until then:
+// the threads get poison, marked with the wgmma's number.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Instructions/Arithmetic.h"
+#include "Instructions/Instructions.h"
+
+namespace tilegemm::emulator {
+
+static constexpr int kM = 64, kMaxN = 256, kMaxK = 32, kWarpRows = 16;
+
+namespace {
+/// Where a matrix lies in shared memory. It is made of core matrices: eight
+/// lines of one chunk each, or of the swizzle's width.
+struct Descriptor {
+  Descriptor(Thread &thread, uint64_t bits)
+      : start(field(bits, 0)), leading(field(bits, 16)),
+        stride(field(bits, 32)),
+        swizzleBytes(bits >> 62 ? 256 >> (bits >> 62) : 0) {
+    if (bits >> 49 & 7)
+      thread.fail("the emulator takes only descriptors with a base offset of "
+                  "0; align the tile to eight times its swizzle");
+  }
+
+  /// The chunk that is `byte` along K in row (or column) `mn`.
+  uint32_t kMajorOffset(uint32_t mn, uint32_t byte) const {
+    if (!swizzleBytes)
+      return start + mn / 8 * stride + mn % 8 * kChunkBytes +
+             byte / kChunkBytes * leading;
+    return swizzle(start + mn / 8 * stride + mn % 8 * swizzleBytes + byte,
+                   swizzleBytes);
+  }
+
+  /// The chunk that is `byte` along M (or N) at depth `k`.
+  uint32_t mnMajorOffset(uint32_t k, uint32_t byte) const {
+    if (!swizzleBytes)
+      return start + k / 8 * leading + k % 8 * kChunkBytes +
+             byte / kChunkBytes * stride;
+    return swizzle(start + k / 8 * stride + k % 8 * swizzleBytes +
+                       byte / swizzleBytes * leading + byte % swizzleBytes,
+                   swizzleBytes);
+  }
+
+  static uint32_t field(uint64_t bits, int first) {
+    return (bits >> first & 0x3fff) * kChunkBytes;
+  }
+
+  uint32_t start, leading, stride, swizzleBytes;
+};
+
+/// An operand as floats. Element (mn, k) is at `mn * mnStep + k * kStep`.
+struct Operand {
+  ElementType type;
+  bool mnMajor;
+  int mn, k, mnStep, kStep;
+
+  void load(Thread &thread, Descriptor descriptor, AsyncRead &read,
+            float *values) const {
+    int perChunk = kChunkBytes * 8 / bitsOf(type);
+    int lines = mnMajor ? k : mn, length = mnMajor ? mn : k;
+    int lineStep = mnMajor ? kStep : mnStep, step = mnMajor ? mnStep : kStep;
+    for (int line = 0; line < lines; ++line) {
+      for (int first = 0; first < length; first += perChunk) {
+        uint32_t byte = first / perChunk * kChunkBytes;
+        uint32_t offset = mnMajor ? descriptor.mnMajorOffset(line, byte)
+                                  : descriptor.kMajorOffset(line, byte);
+        float chunk[kChunkBytes];
+        decode(type, read.add(thread, offset), perChunk, chunk);
+        for (int i = 0; i < perChunk; ++i)
+          values[line * lineStep + (first + i) * step] = chunk[i];
+      }
+    }
+  }
+};
+
+/// The first eight bytes of sums that are in flight; no sums are shorter.
+struct Handle {
+  /// A NaN as f32 and as two f16, and an integer that sums seldom reach.
+  static constexpr uint32_t kMark = 0x7fed7c5b;
+  uint32_t mark, wgmma;
+};
+} // namespace
+
+static Warpgroup &wholeWarpgroup(Thread &thread) {
+  requireAllThreads(thread, thread.warpgroup->rendezvous, kWarpgroupSize);
+  return *thread.warpgroup;
+}
+
+/// Takes the sums that `operand` stands for, unless it holds plain values.
+static std::optional<SumsInFlight> takeSums(Thread &thread, int operand,
+                                            size_t bytes) {
+  Warpgroup &group = *thread.warpgroup;
+  auto handle = thread.operand<Handle>(operand);
+  if (handle.mark != Handle::kMark || handle.wgmma > group.issued)
+    return std::nullopt;
+  auto found =
+      std::ranges::find(group.sums, handle.wgmma, &SumsInFlight::wgmma);
+  if (found == group.sums.end() ||
+      found->bytes.size() != bytes * kWarpgroupSize)
+    thread.fail("uses the result of a wgmma that has gone to another op");
+  SumsInFlight sums = std::move(*found);
+  group.sums.erase(found);
+  return sums;
+}
+
+/// The sums that a wgmma adds to: another's, the threads' own, or zeros.
+static SumsInFlight startingSums(Thread &thread, MmaForm form, size_t bytes) {
+  enum { kSums = 3 };
+  if (form.hasSums)
+    if (std::optional<SumsInFlight> sums = takeSums(thread, kSums, bytes))
+      return std::move(*sums);
+
+  Warpgroup &group = *thread.warpgroup;
+  if (!group.fenced)
+    thread.fail("race: needs a wgmma.fence after the threads' last use of its "
+                "accumulator");
+  SumsInFlight sums{std::vector<std::byte>(bytes * kWarpgroupSize), 0};
+  for (int i = 0; form.hasSums && i < kWarpgroupSize; ++i)
+    std::memcpy(&sums.bytes[i * bytes], group.threads[i].operandBytes(kSums),
+                bytes);
+  return sums;
+}
+
+void wgmma(Thread &thread, MmaForm form, uint64_t a, uint64_t b) {
+  enum { kDescriptorA = 1, kDescriptorB };
+  Warpgroup &group = wholeWarpgroup(thread);
+  for (Thread &other : group.threads)
+    if (other.operand<uint64_t>(kDescriptorA) != a ||
+        other.operand<uint64_t>(kDescriptorB) != b)
+      other.fail("divergence: its descriptors differ from thread ", thread.id,
+                 "'s");
+
+  float lhs[kM * kMaxK], rhs[kMaxK * kMaxN];
+  AsyncRead read{thread.site, {}};
+  Operand{form.a, form.transposeA, kM, form.k, form.k, 1}.load(
+      thread, {thread, a}, read, lhs);
+  Operand{form.b, form.transposeB, form.n, form.k, 1, form.n}.load(
+      thread, {thread, b}, read, rhs);
+  group.wgmmas.add(std::move(read));
+
+  size_t bytes = form.n / 2 * bitsOf(form.accumulator) / 8;
+  SumsInFlight sums = startingSums(thread, form, bytes);
+  sums.wgmma = ++group.issued;
+  for (int warp = 0; warp < kWarpgroupWarps; ++warp) {
+    float product[kWarpRows * kMaxN];
+    multiply(lhs + warp * kWarpRows * form.k, rhs, product, kWarpRows, form.n,
+             form.k);
+    for (int lane = 0; lane < kWarpSize; ++lane)
+      accumulate(form.accumulator,
+                 &sums.bytes[(warp * kWarpSize + lane) * bytes], form.n / 2,
+                 product, form.n, lane);
+  }
+
+  for (Thread &member : group.threads) {
+    std::fill_n(member.registers.result, bytes, kPoison);
+    member.setResult(Handle{Handle::kMark, sums.wgmma});
+  }
+  group.sums.push_back(std::move(sums));
+}
+
+void fenceWgmma(Thread &thread) { wholeWarpgroup(thread).fenced = true; }
+
+void commitWgmmas(Thread &thread) { wholeWarpgroup(thread).wgmmas.commit(); }
+
+void waitForWgmmas(Thread &thread, uint32_t pending) {
+  Warpgroup &group = wholeWarpgroup(thread);
+  group.wgmmas.wait(pending, [&](const AsyncRead &read) {
+    read.end(thread.block->shared);
+    ++group.retired;
+  });
+}
+
+void collectSums(Thread &thread, uint32_t bytes) {
+  enum { kSums = 1 };
+  Warpgroup &group = wholeWarpgroup(thread);
+  std::optional<SumsInFlight> sums = takeSums(thread, kSums, bytes);
+  if (sums && sums->wgmma > group.retired)
+    thread.fail("race: hands back sums whose wgmma may still be running; "
+                "commit it, and leave fewer groups pending");
+  for (int i = 0; i < kWarpgroupSize; ++i) {
+    Thread &member = group.threads[i];
+    std::memcpy(member.registers.result,
+                sums ? &sums->bytes[i * bytes] : member.operandBytes(kSums),
+                bytes);
+  }
+  group.fenced = false;
+}
+
+} // namespace tilegemm::emulator
