@@ -1,0 +1,14 @@
+find_package(CudaHeaders 12 REQUIRED)
+
+add_tilegemm_library(TileGemmRuntime
+  Binding.cpp
+  Device.cpp
+  Driver.cpp
+  Kernel.cpp
+  Overlap.cpp
+  Timing.cpp
+  WorkspacePool.cpp
+  LINK TileGemmHardware ${CMAKE_DL_LIBS})
+target_link_libraries(TileGemmRuntime PRIVATE CudaHeaders::CudaHeaders)
+# It runs on every call.
+target_compile_options(TileGemmRuntime PRIVATE -O2)

@@ -55,9 +55,9 @@ struct Binding {
 Result<Binding> bindArguments(const Manifest &manifest,
                               std::span<const MatrixRef> arguments);
 
-/// Whether these are an A[M,K], a B[K,N] and a C[M,N] of a size we can index.
-Status checkMatmulSizes(const MatrixRef &a, const MatrixRef &b,
-                        const MatrixRef &c);
+/// What any kernel asks of an A[M,K], a B[K,N] and a C[M,N]: that they can be
+/// addressed, that their sizes agree, and that C overlaps nothing.
+Status checkMatmul(const MatrixRef &a, const MatrixRef &b, const MatrixRef &c);
 
 } // namespace tilegemm
 

@@ -38,6 +38,9 @@ public:
   CUctx_st *context() const { return primaryContext; }
   WorkspacePool &workspaces() const { return *pool; }
 
+  /// Whether this GPU runs kernels for `arch`.
+  Status checkRuns(const Arch &arch) const;
+
   /// The bytes of memory that are not in use.
   Result<int64_t> freeBytes() const;
   /// Waits for all work, and reports a kernel's fault.

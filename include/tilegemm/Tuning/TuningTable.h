@@ -36,9 +36,10 @@ public:
     Config config;
     double measuredUs = 0;
   };
+  using Entries = std::map<Key, Winner>;
 
 private:
-  std::map<Key, Winner> entries;
+  Entries entries;
 };
 
 } // namespace tilegemm

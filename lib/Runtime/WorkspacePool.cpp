@@ -1,0 +1,141 @@
+//===- WorkspacePool.cpp - Scratch memory for launches --------------------===//
+
+#include "WorkspacePool.h"
+
+#include <algorithm>
+
+using namespace tilegemm;
+
+/// Zeroes on a stream of its own, so that a capture records no node for it.
+static Result<DeviceBuffer> allocateWorkspace(const Device &device,
+                                              size_t bytes) {
+  TILEGEMM_TRY_ASSIGN(auto buffer, DeviceBuffer::allocate(device, bytes));
+  TILEGEMM_TRY_ASSIGN(auto stream, createStream());
+  TILEGEMM_TRY(driver().cuMemsetD8Async(toDevicePointer(buffer.data()), 0,
+                                        kCounterBytes, stream.get()));
+  TILEGEMM_TRY(driver().cuStreamSynchronize(stream.get()));
+  return buffer;
+}
+
+Status WorkspacePool::lend(CUstream stream, size_t bytes,
+                           const Launch &launch) {
+  RelaxedCaptureScope relaxed;
+  freeOrphans();
+
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  Chain chain = {.capture = 0, .stream = stream, .thread = {}};
+  CUgraph graph = nullptr;
+  TILEGEMM_TRY(driver().cuStreamGetCaptureInfo(stream, &status, &chain.capture,
+                                               &graph, nullptr, nullptr));
+  if (status == CU_STREAM_CAPTURE_STATUS_NONE)
+    return lendToStream(stream, bytes, launch);
+  if (status == CU_STREAM_CAPTURE_STATUS_INVALIDATED)
+    return makeError("an earlier error has invalidated the stream's graph "
+                     "capture; end the capture before launching again");
+
+  if (stream == CU_STREAM_PER_THREAD)
+    chain.thread = std::this_thread::get_id();
+  TILEGEMM_TRY_ASSIGN(std::byte * workspace,
+                      bufferForGraph(graph, chain, bytes));
+  return launch(workspace);
+}
+
+//===----------------------------------------------------------------------===//
+// Streams
+//===----------------------------------------------------------------------===//
+
+Status WorkspacePool::lendToStream(CUstream stream, size_t bytes,
+                                   const Launch &launch) {
+  // Unlike its handle, a stream's id is never reused.
+  unsigned long long id = 0;
+  TILEGEMM_TRY(driver().cuStreamGetId(stream, &id));
+  std::optional<size_t> own = ownSlotOf(id);
+  Slot &slot = slots[own.value_or(kOwnSlots + id % kSharedSlots)];
+  std::lock_guard lock(slot.mutex);
+
+  if (!own) {
+    if (!slot.released) {
+      TILEGEMM_TRY_ASSIGN(slot.released, createEvent(CU_EVENT_DISABLE_TIMING));
+    }
+    TILEGEMM_TRY(driver().cuStreamWaitEvent(stream, slot.released.get(), 0));
+  }
+  if (!slot.buffer || slot.buffer->size() < bytes)
+    TILEGEMM_TRY(grow(slot, stream, bytes));
+  TILEGEMM_TRY(launch(slot.buffer->data()));
+  return own ? Status() : driver().cuEventRecord(slot.released.get(), stream);
+}
+
+std::optional<size_t> WorkspacePool::ownSlotOf(unsigned long long streamId) {
+  std::lock_guard lock(ownersMutex);
+  size_t index = std::ranges::find(owners, streamId) - owners.begin();
+  if (index == kOwnSlots)
+    return std::nullopt;
+  if (index == owners.size())
+    owners.push_back(streamId);
+  return index;
+}
+
+Status WorkspacePool::grow(Slot &slot, CUstream stream, size_t bytes) {
+  if (slot.buffer) {
+    // Earlier launches may still use the old buffer. Doubling keeps this wait
+    // rare.
+    bytes = std::max(bytes, 2 * slot.buffer->size());
+    TILEGEMM_TRY(driver().cuStreamSynchronize(stream));
+    slot.buffer.reset();
+  }
+  TILEGEMM_TRY_ASSIGN(slot.buffer, allocateWorkspace(device, bytes));
+  return {};
+}
+
+//===----------------------------------------------------------------------===//
+// Graphs
+//===----------------------------------------------------------------------===//
+
+Result<std::byte *>
+WorkspacePool::bufferForGraph(CUgraph graph, const Chain &chain, size_t bytes) {
+  std::lock_guard lock(graphsMutex);
+  auto newest = std::ranges::find(graphBuffers, chain, &GraphBuffer::chain);
+  if (newest != graphBuffers.end()) {
+    if (newest->buffer.size() >= bytes)
+      return newest->buffer.data();
+    // The nodes that are already in the graph keep the smaller buffer.
+    bytes = std::max(bytes, 2 * newest->buffer.size());
+  }
+
+  TILEGEMM_TRY_ASSIGN(auto buffer, allocateWorkspace(device, bytes));
+  GraphBuffer &entry =
+      graphBuffers.emplace_front(this, chain, std::move(buffer));
+  CUuserObject owner = nullptr;
+  if (Status created = driver().cuUserObjectCreate(
+          &owner, &entry, markOrphaned, 1, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC);
+      !created) {
+    graphBuffers.pop_front();
+    return created.error();
+  }
+  if (Status retained = driver().cuGraphRetainUserObject(
+          graph, owner, 1, CU_GRAPH_USER_OBJECT_MOVE);
+      !retained) {
+    // No later launch may find the buffer, which the release will orphan.
+    entry.chain = {};
+    driver().cuUserObjectRelease.unchecked(owner, 1);
+    return retained.error();
+  }
+  return entry.buffer.data();
+}
+
+/// Runs on a thread of the driver's, which may neither call it nor block.
+void WorkspacePool::markOrphaned(void *graphBuffer) {
+  auto *entry = static_cast<GraphBuffer *>(graphBuffer);
+  // The entry may be freed as soon as it is marked.
+  WorkspacePool *pool = entry->pool;
+  entry->orphaned = true;
+  pool->hasOrphans = true;
+}
+
+void WorkspacePool::freeOrphans() {
+  if (!hasOrphans.exchange(false))
+    return;
+  std::lock_guard lock(graphsMutex);
+  graphBuffers.remove_if(
+      [](const GraphBuffer &entry) { return entry.orphaned.load(); });
+}

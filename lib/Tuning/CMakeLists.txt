@@ -1,0 +1,2 @@
+add_tilegemm_library(TileGemmTuning TuningTable.cpp LINK TileGemmPlanner)
+target_link_libraries(TileGemmTuning PRIVATE TileGemmLLVMHeaders LLVMSupport)

@@ -1,0 +1,233 @@
+//===- TuningTable.cpp - Configs that were found by timing ----------------===//
+
+#include "tilegemm/Tuning/TuningTable.h"
+
+#include "tilegemm/Support/Try.h"
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/JSON.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
+
+#include <cstring>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+using namespace tilegemm;
+namespace json = llvm::json;
+
+static constexpr int kVersion = 1;
+/// In the order of Major.
+static constexpr std::array<std::string_view, 3> kMajorNames = {"row", "column",
+                                                                "none"};
+
+//===----------------------------------------------------------------------===//
+// Reading
+//===----------------------------------------------------------------------===//
+
+/// The field `name`, of one of the types that llvm::json reads.
+template <typename T>
+static Result<T> readField(const json::Value &object, llvm::StringRef name) {
+  const json::Object *fields = object.getAsObject();
+  const json::Value *field = fields ? fields->get(name) : nullptr;
+  if (!field)
+    return makeError("'", name.str(), "' is missing");
+  T value = {};
+  json::Path::Root root(name);
+  if (!fromJSON(*field, value, root))
+    return makeError(llvm::toString(root.getError()));
+  return value;
+}
+
+/// The string field `name`, put through `parse`.
+template <typename T>
+static Result<T> parseField(const json::Value &object, llvm::StringRef name,
+                            Result<T> (*parse)(std::string_view)) {
+  TILEGEMM_TRY_ASSIGN(auto text, readField<std::string>(object, name));
+  return parse(text);
+}
+
+static Result<Major> parseMajor(std::string_view name) {
+  const auto *found = std::ranges::find(kMajorNames, name);
+  if (found == kMajorNames.end())
+    return makeError("'major' is '", name, "', not row, column or none");
+  return static_cast<Major>(found - kMajorNames.begin());
+}
+
+static Result<MatrixTraits> readTraits(const json::Object &entry,
+                                       llvm::StringRef name) {
+  const json::Value *matrix = entry.get(name);
+  if (!matrix)
+    return makeError("'", name.str(), "' is missing");
+  MatrixTraits traits;
+  TILEGEMM_TRY_ASSIGN(traits.type,
+                      parseField(*matrix, "type", parseElementType));
+  TILEGEMM_TRY_ASSIGN(traits.major, parseField(*matrix, "major", parseMajor));
+  TILEGEMM_TRY_ASSIGN(traits.alignBits, readField<int>(*matrix, "align_bits"));
+  TILEGEMM_TRY_ASSIGN(traits.extentBits,
+                      readField<int>(*matrix, "extent_bits"));
+  return traits;
+}
+
+static Status readEntry(const json::Value &entry, TuningTable::Entries &into) {
+  TuningTable::Key key;
+  Problem &problem = key.problem;
+  TILEGEMM_TRY_ASSIGN(problem.shape, parseField(entry, "shape", parseShape));
+  TILEGEMM_TRY_ASSIGN(problem.a, readTraits(*entry.getAsObject(), "a"));
+  TILEGEMM_TRY_ASSIGN(problem.b, readTraits(*entry.getAsObject(), "b"));
+  TILEGEMM_TRY_ASSIGN(problem.c, readTraits(*entry.getAsObject(), "c"));
+  TILEGEMM_TRY_ASSIGN(problem.accumulator,
+                      parseField(entry, "accumulator", parseElementType));
+  TILEGEMM_TRY_ASSIGN(key.arch, readField<std::string>(entry, "arch"));
+  TILEGEMM_TRY_ASSIGN(key.smCount, readField<int>(entry, "sm_count"));
+  TuningTable::Winner &winner = into[key];
+  TILEGEMM_TRY_ASSIGN(winner.config, parseField(entry, "config", parseConfig));
+  TILEGEMM_TRY_ASSIGN(winner.measuredUs,
+                      readField<double>(entry, "measured_us"));
+  return {};
+}
+
+/// llvm::json recurses without limit, so a damaged file could exhaust the
+/// stack.
+static bool nestsTooDeeply(llvm::StringRef text) {
+  constexpr int kMaxDepth = 64;
+  int depth = 0;
+  bool inString = false;
+  for (size_t i = 0; i < text.size() && depth <= kMaxDepth; ++i) {
+    char c = text[i];
+    if (c == '\\')
+      ++i;
+    else if (c == '"')
+      inString = !inString;
+    else if (!inString)
+      depth += (c == '[' || c == '{') - (c == ']' || c == '}');
+  }
+  return depth > kMaxDepth;
+}
+
+static Result<TuningTable::Entries> readFile(std::string_view path) {
+  auto damaged = [&](const auto &...parts) {
+    return makeError("the tuning file '", path, "' is damaged: ", parts...,
+                     "; repair it, or delete it and tune again");
+  };
+  auto file = llvm::MemoryBuffer::getFile(path);
+  if (!file)
+    return makeError("cannot read the tuning file '", path,
+                     "': ", file.getError().message());
+  llvm::StringRef text = (*file)->getBuffer();
+  text.consume_front("\xEF\xBB\xBF");
+  if (nestsTooDeeply(text))
+    return damaged("it nests too deeply");
+  llvm::Expected<json::Value> root = json::parse(text);
+  if (!root)
+    return damaged(llvm::toString(root.takeError()));
+
+  Result<int64_t> version = readField<int64_t>(*root, "version");
+  if (!version)
+    return damaged(version.error().message);
+  if (*version != kVersion)
+    return makeError("the tuning file '", path, "' has version ", *version,
+                     " and this tilegemm reads version ", kVersion,
+                     "; update tilegemm, or tune again into a new file");
+  const json::Array *list = root->getAsObject()->getArray("entries");
+  if (!list)
+    return damaged("'entries' is not a list");
+
+  TuningTable::Entries entries;
+  for (size_t i = 0; i < list->size(); ++i)
+    if (Status status = readEntry((*list)[i], entries); !status)
+      return damaged("in entry ", i, ", ", status.error().message);
+  return entries;
+}
+
+Result<TuningTable> TuningTable::load(std::string_view path) {
+  TuningTable table;
+  TILEGEMM_TRY_ASSIGN(table.entries, readFile(path));
+  return table;
+}
+
+Config TuningTable::refine(const Problem &problem, const Target &target,
+                           const Config &pins) const {
+  auto found =
+      entries.find({problem, std::string(target.arch->name), target.smCount});
+  if (found == entries.end())
+    return pins;
+  const Config &tuned = found->second.config;
+  // A count of warps agrees with any grid of that size.
+  Config wanted = pins;
+  if (tuned.warps && wanted.warpCount == tuned.warps->size())
+    wanted.warpCount = std::nullopt;
+  Config both = merge(wanted, tuned);
+  return both == merge(tuned, wanted) ? both : pins;
+}
+
+//===----------------------------------------------------------------------===//
+// Writing
+//===----------------------------------------------------------------------===//
+
+static json::Object writeTraits(const MatrixTraits &traits) {
+  return json::Object{
+      {"type", llvm::StringRef(nameOf(traits.type))},
+      {"major", llvm::StringRef(kMajorNames[static_cast<int>(traits.major)])},
+      {"align_bits", traits.alignBits},
+      {"extent_bits", traits.extentBits}};
+}
+
+static json::Value writeTable(const TuningTable::Entries &entries) {
+  json::Array list;
+  for (const auto &[key, winner] : entries)
+    list.push_back(json::Object{
+        {"shape", concat(key.problem.shape)},
+        {"a", writeTraits(key.problem.a)},
+        {"b", writeTraits(key.problem.b)},
+        {"c", writeTraits(key.problem.c)},
+        {"accumulator", llvm::StringRef(nameOf(key.problem.accumulator))},
+        {"arch", key.arch},
+        {"sm_count", key.smCount},
+        {"config", toString(winner.config)},
+        {"measured_us", winner.measuredUs}});
+  return json::Object{{"version", kVersion}, {"entries", std::move(list)}};
+}
+
+/// Writes beside `path` and renames, so that no reader sees half a file.
+static llvm::Error replaceFile(llvm::StringRef path, const json::Value &value) {
+  auto temporary = llvm::sys::fs::TempFile::create(path + ".%%%%%%.tmp");
+  if (!temporary)
+    return temporary.takeError();
+  llvm::raw_fd_ostream out(temporary->FD, /*shouldClose=*/false);
+  out << llvm::formatv("{0:2}\n", value);
+  out.flush();
+  std::error_code code = out.error();
+  out.clear_error();
+  if (code)
+    return llvm::joinErrors(llvm::errorCodeToError(code), temporary->discard());
+  return temporary->keep(path);
+}
+
+Status TuningTable::record(std::string_view path, const Problem &problem,
+                           const Target &target, const Config &config,
+                           double measuredUs) {
+  auto cannotWrite = [&](std::string_view reason) {
+    return makeError("cannot write the tuning file '", path, "': ", reason);
+  };
+  // Writers lock the folder, since the file itself is replaced.
+  std::string folder = llvm::sys::path::parent_path(path).str();
+  int lock =
+      ::open(folder.empty() ? "." : folder.c_str(), O_RDONLY | O_CLOEXEC);
+  if (lock < 0)
+    return cannotWrite(std::strerror(errno));
+  llvm::scope_exit unlock([&] { ::close(lock); });
+  ::flock(lock, LOCK_EX);
+
+  Entries entries;
+  if (llvm::sys::fs::exists(path)) {
+    TILEGEMM_TRY_ASSIGN(entries, readFile(path));
+  }
+  entries[{problem, std::string(target.arch->name), target.smCount}] = {
+      config, measuredUs};
+  if (llvm::Error error = replaceFile(path, writeTable(entries)))
+    return cannotWrite(llvm::toString(std::move(error)));
+  return {};
+}
