@@ -1,0 +1,35 @@
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+
+set(package ${CMAKE_CURRENT_BINARY_DIR}/tilegemm)
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/native/exports.map)
+
+Python_add_library(TileGemmPython MODULE
+  native/Call.cpp
+  native/DLPack.cpp
+  native/Matmul.cpp
+  native/Module.cpp
+  native/Plan.cpp)
+set_target_properties(TileGemmPython PROPERTIES
+  OUTPUT_NAME _native
+  SUFFIX .abi3.so
+  LIBRARY_OUTPUT_DIRECTORY ${package}
+  LINK_DEPENDS ${exports})
+target_compile_definitions(TileGemmPython PRIVATE
+  Py_LIMITED_API=0x030A0000 TILEGEMM_VERSION="${PROJECT_VERSION}")
+target_include_directories(TileGemmPython PRIVATE ${PROJECT_SOURCE_DIR}/tools)
+target_link_libraries(TileGemmPython PRIVATE
+  TileGemmEngine TileGemmReport GemmOptMain GemmCompileMain GemmRunMain)
+target_link_options(TileGemmPython PRIVATE LINKER:--version-script=${exports})
+
+# Links to the sources make this build folder importable, and keep it current.
+file(MAKE_DIRECTORY ${package})
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/tilegemm
+     tilegemm/*.py tilegemm/*.pyi)
+foreach(entry IN LISTS sources ITEMS bench py.typed)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/tilegemm/${entry}
+       ${package}/${entry} SYMBOLIC)
+endforeach()
+
+# A wheel is the Python sources and this component.
+install(TARGETS TileGemmPython
+  LIBRARY DESTINATION tilegemm COMPONENT python EXCLUDE_FROM_ALL)

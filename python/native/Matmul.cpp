@@ -1,0 +1,99 @@
+//===- Matmul.cpp - The bindings that use the engine ----------------------===//
+
+#include "Call.h"
+
+#include "tilegemm/Support/Try.h"
+
+#include <chrono>
+
+namespace tilegemm::python {
+
+/// Never destroyed: launches and graphs may use its kernels until the process
+/// ends.
+static Engine &engine() {
+  static Engine *instance = new Engine;
+  return *instance;
+}
+
+/// Whether a call that failed was refused for its arguments. If not, the driver
+/// or the kernel is at fault.
+static bool wasRefused(const Call &call) {
+  const MatmulOptions &options = call.options;
+  if (options.emulate) {
+    Shape shape{call.a.sizes[0], call.b.sizes[1], call.a.sizes[1]};
+    if (!checkEmulationLimit(shape, *options.emulate))
+      return true;
+  } else if (Result<Device *> device = Device::open(options.device);
+             !device || !(*device)->freeBytes()) {
+    return false;
+  }
+  Result<int64_t> needed =
+      engine().workspaceBytes(call.a, call.b, call.c, options);
+  return !needed ||
+         (options.workspace.data() && std::ssize(options.workspace) < *needed);
+}
+
+static PyObject *raiseFor(const Call &call, const Error &error) {
+  bool refused = withoutGil([&] { return wasRefused(call); });
+  return raise(refused ? PyExc_ValueError : PyExc_RuntimeError, error);
+}
+
+PyObject *matmul(PyObject *, PyObject *args) {
+  Call call;
+  if (!readCall(args, call))
+    return nullptr;
+  Status status = withoutGil(
+      [&] { return engine().matmul(call.a, call.b, call.c, call.options); });
+  return status ? Py_NewRef(Py_None) : raiseFor(call, status.error());
+}
+
+PyObject *workspaceBytes(PyObject *, PyObject *args) {
+  Call call;
+  if (!readCall(args, call))
+    return nullptr;
+  Result<int64_t> bytes = withoutGil([&] {
+    return engine().workspaceBytes(call.a, call.b, call.c, call.options);
+  });
+  return bytes ? PyLong_FromLongLong(*bytes) : raiseFor(call, bytes.error());
+}
+
+/// The mean microseconds that the engine takes to find the kernel and bind its
+/// arguments, over every M up to that of `call`.
+static Result<double> timeEveryM(Call call) {
+  // A prime step visits the sizes out of order, as a server would.
+  constexpr int64_t kStep = 7919;
+  int64_t rows = call.a.sizes[0];
+  auto start = std::chrono::steady_clock::now();
+  for (int64_t i = 0; i < rows; ++i) {
+    call.a.sizes[0] = call.c.sizes[0] = i * kStep % rows + 1;
+    TILEGEMM_TRY(engine().workspaceBytes(call.a, call.b, call.c, call.options));
+  }
+  std::chrono::duration<double, std::micro> elapsed =
+      std::chrono::steady_clock::now() - start;
+  return elapsed.count() / static_cast<double>(rows);
+}
+
+PyObject *timeChoice(PyObject *, PyObject *args) {
+  Call call;
+  if (!readCall(args, call))
+    return nullptr;
+  Result<double> us = withoutGil([&] { return timeEveryM(call); });
+  return us ? PyFloat_FromDouble(*us) : raiseFor(call, us.error());
+}
+
+PyObject *compiledKernels(PyObject *, PyObject *) {
+  return PyLong_FromLongLong(engine().compiledKernels());
+}
+
+PyObject *describeGpu(PyObject *, PyObject *args) {
+  int ordinal = 0;
+  if (!PyArg_ParseTuple(args, "i", &ordinal))
+    return nullptr;
+  Result<DeviceInfo> gpu = Device::describe(ordinal);
+  if (!gpu)
+    return raise(PyExc_RuntimeError, gpu.error());
+  return Py_BuildValue("(siii)", gpu->name.c_str(), gpu->version, gpu->smCount,
+                       gpu->bandwidth);
+}
+
+} // namespace tilegemm::python

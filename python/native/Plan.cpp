@@ -1,0 +1,133 @@
+//===- Plan.cpp - The bindings that ask the planner -----------------------===//
+
+#include "Call.h"
+
+#include "tilegemm/Planner/Report.h"
+#include "tilegemm/Runtime/Binding.h"
+#include "tilegemm/Support/Try.h"
+#include "tilegemm/Tuning/TuningTable.h"
+
+namespace tilegemm::python {
+namespace {
+/// What the planner is asked.
+struct Request {
+  Problem problem;
+  Target target;
+  Config pins;
+};
+} // namespace
+
+static Result<Request> requestFor(Problem problem, const Target &target,
+                                  const MatmulOptions &options) {
+  problem.accumulator = options.accumulator.value_or(
+      defaultAccumulator(problem.a.type, problem.b.type));
+  TILEGEMM_TRY_ASSIGN(Config pins, parseConfig(options.config));
+  if (options.tuningFile.empty())
+    return Request{problem, target, pins};
+  TILEGEMM_TRY_ASSIGN(auto table, TuningTable::load(options.tuningFile));
+  return Request{problem, target, table.refine(problem, target, pins)};
+}
+
+/// As in the engine, an architecture takes its figures from the call's GPU.
+static Result<Target> targetOfCall(const MatmulOptions &options) {
+  std::string_view name = options.target;
+  if (options.emulate)
+    return chooseTarget(name.empty() ? "sm_90a" : name, options.smCount);
+  TILEGEMM_TRY_ASSIGN(DeviceInfo gpu, Device::describe(options.device));
+  return resolveTarget(name.empty() ? "native" : name, &gpu, options.smCount);
+}
+
+static Result<Request> requestFor(const Call &call) {
+  const auto &[a, b, c, options] = call;
+  TILEGEMM_TRY(checkMatmul(a, b, c));
+  TILEGEMM_TRY_ASSIGN(Target target, targetOfCall(options));
+  Problem problem{{a.sizes[0], b.sizes[1], a.sizes[1]},
+                  traitsOf(a),
+                  traitsOf(b),
+                  traitsOf(c)};
+  for (MatrixTraits *input : {&problem.a, &problem.b})
+    if (options.tf32 && input->type == ElementType::F32)
+      input->type = ElementType::TF32;
+  return requestFor(problem, target, options);
+}
+
+PyObject *resultType(PyObject *, PyObject *args) {
+  ElementType a{}, b{};
+  std::optional<ElementType> accumulator, asked;
+  if (!PyArg_ParseTuple(args, "O&O&O&O&", readType, &a, readType, &b,
+                        readOptionalType, &accumulator, readOptionalType,
+                        &asked))
+    return nullptr;
+  ElementType result = storageOf(asked.value_or(defaultResult(a, b)));
+  Status legal =
+      checkTypes(a, b, accumulator.value_or(defaultAccumulator(a, b)), result);
+  return legal ? toPython(nameOf(result))
+               : raise(PyExc_TypeError, legal.error());
+}
+
+PyObject *plan(PyObject *, PyObject *args) {
+  long long m = 0, n = 0, k = 0;
+  const char *layout = nullptr;
+  ElementType a{}, b{}, result{};
+  MatmulOptions options;
+  if (!PyArg_ParseTuple(args, "(LLL)s(O&O&O&)O&", &m, &n, &k, &layout, readType,
+                        &a, readType, &b, readType, &result, readOptions,
+                        &options))
+    return nullptr;
+  Result<std::string> json = withoutGil([&]() -> Result<std::string> {
+    TILEGEMM_TRY_ASSIGN(Problem problem,
+                        denseProblem({m, n, k}, layout, a, b, result));
+    TILEGEMM_TRY_ASSIGN(Target target,
+                        chooseTarget(options.target, options.smCount));
+    TILEGEMM_TRY_ASSIGN(Request request, requestFor(problem, target, options));
+    return planAsJson(request.problem, request.target, request.pins);
+  });
+  return json ? toPython(*json) : raise(PyExc_ValueError, json.error());
+}
+
+PyObject *chooseConfig(PyObject *, PyObject *args) {
+  Call call;
+  if (!readCall(args, call))
+    return nullptr;
+  Result<Config> config = withoutGil([&]() -> Result<Config> {
+    TILEGEMM_TRY_ASSIGN(Request request, requestFor(call));
+    return chooseForCall(request.problem, request.target, request.pins);
+  });
+  return config ? toPython(toString(*config))
+                : raise(PyExc_ValueError, config.error());
+}
+
+/// Configs as text, with their predicted microseconds.
+using Predictions = std::vector<std::pair<std::string, double>>;
+
+static Result<Predictions> predict(const Call &call) {
+  TILEGEMM_TRY_ASSIGN(Request request, requestFor(call));
+  TILEGEMM_TRY_ASSIGN(
+      auto candidates,
+      tilegemm::rankCandidates(request.problem, request.target, request.pins));
+  Predictions predictions;
+  predictions.reserve(candidates.size());
+  for (const Candidate &candidate : candidates)
+    predictions.emplace_back(toString(candidate.config), candidate.predictedUs);
+  return predictions;
+}
+
+PyObject *rankCandidates(PyObject *, PyObject *args) {
+  Call call;
+  if (!readCall(args, call))
+    return nullptr;
+  Result<Predictions> predictions = withoutGil([&] { return predict(call); });
+  if (!predictions)
+    return raise(PyExc_ValueError, predictions.error());
+  PyObject *list = PyList_New(std::ssize(*predictions));
+  for (Py_ssize_t i = 0; list && i < std::ssize(*predictions); ++i) {
+    const auto &[config, microseconds] = (*predictions)[i];
+    if (PyObject *item = Py_BuildValue("(sd)", config.c_str(), microseconds))
+      PyList_SetItem(list, i, item);
+    else
+      Py_CLEAR(list);
+  }
+  return list;
+}
+
+} // namespace tilegemm::python

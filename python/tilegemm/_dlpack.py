@@ -1,0 +1,113 @@
+"""Any framework's GPU tensors, read through DLPack."""
+
+import sys
+from typing import Any
+
+from tilegemm import _native
+from tilegemm._operands import Operands, in_host_memory, on_other_gpu, read_only
+from tilegemm._types import LONG_NAMES, Matrix, describe_class, unsupported_dtype
+
+# DLPack's numbers: device types, and element types by code, bits and lanes.
+_HOST_DEVICES = (1, 3)
+_CUDA_DEVICES = (2, 13)
+_LEGACY_STREAM = 1
+_NAMES = {
+    (0, 4, 1): "s4",
+    (0, 8, 1): "s8",
+    (0, 32, 1): "s32",
+    (1, 4, 1): "u4",
+    (1, 8, 1): "u8",
+    (2, 16, 1): "f16",
+    (2, 32, 1): "f32",
+    (2, 64, 1): "f64",
+    (4, 16, 1): "bf16",
+    (10, 8, 1): "e4m3",
+    (12, 8, 1): "e5m2",
+}
+
+
+class DLPackOperands:
+    """Tensors of which at least one is not PyTorch's.
+
+    The stream and the result are PyTorch's if any tensor is, or else CuPy's if any is.
+    """
+
+    def __init__(self, tensors: dict[str, Any]) -> None:
+        self._capsules: list[object] = []
+        self._torch: Operands | None = None
+        self._cupy: Any = None
+        if argument := _first_of("torch", "Tensor", tensors):
+            from tilegemm._torch import TorchOperands
+
+            self._torch = TorchOperands(argument, tensors[argument])
+            self.device: int = self._torch.device
+            self.stream: int = self._torch.stream
+            return
+        self.device = _gpu_of("a", tensors["a"])
+        self.stream = _LEGACY_STREAM
+        if _first_of("cupy", "ndarray", tensors):
+            self._cupy = sys.modules["cupy"]
+            self.stream = self._cupy.cuda.get_current_stream(self.device).ptr
+
+    def read(self, argument: str, tensor: Any) -> Matrix:
+        if self._torch and _is_a("torch", "Tensor", tensor):
+            return self._torch.read(argument, tensor)
+        return self._import(argument, tensor)[0]
+
+    def write(self, argument: str, tensor: Any) -> Matrix:
+        if self._torch and _is_a("torch", "Tensor", tensor):
+            return self._torch.write(argument, tensor)
+        matrix, writable = self._import(argument, tensor)
+        if not writable:
+            raise read_only(argument)
+        return matrix
+
+    def allocate(self, rows: int, columns: int, element_type: str) -> tuple[Any, int]:
+        if self._torch:
+            return self._torch.allocate(rows, columns, element_type)
+        if self._cupy is None:
+            raise TypeError(
+                f"out is None, but only PyTorch and CuPy can allocate the result; "
+                f"pass a {rows}x{columns} {element_type} tensor as out"
+            )
+        with self._cupy.cuda.Device(self.device):
+            result = self._cupy.empty((rows, columns), LONG_NAMES[element_type])
+        return result, result.data.ptr
+
+    def _import(self, argument: str, tensor: Any) -> tuple[Matrix, bool]:
+        device = _gpu_of(argument, tensor)
+        if device != self.device:
+            raise on_other_gpu(argument, device, self.device)
+        stream = self.stream or _LEGACY_STREAM
+        try:
+            capsule = tensor.__dlpack__(stream=stream, max_version=(1, 1))
+        except TypeError:  # The protocol's way to tell a producer from before version 1.
+            capsule = tensor.__dlpack__(stream=stream)
+        self._capsules.append(capsule)
+        address, dtype, sizes, strides, writable = _native.read_dlpack(argument, capsule)
+        if dtype not in _NAMES:
+            raise unsupported_dtype(argument, getattr(tensor, "dtype", dtype))
+        return (address, _NAMES[dtype], sizes, strides), writable
+
+
+def _is_a(module: str, name: str, tensor: object) -> bool:
+    """Like isinstance, without importing a framework that the caller does not use."""
+    return isinstance(tensor, getattr(sys.modules.get(module), name, ()))
+
+
+def _first_of(module: str, name: str, tensors: dict[str, Any]) -> str | None:
+    return next((key for key, tensor in tensors.items() if _is_a(module, name, tensor)), None)
+
+
+def _gpu_of(argument: str, tensor: Any) -> int:
+    if not hasattr(tensor, "__dlpack_device__"):
+        raise TypeError(
+            f"{argument} is {describe_class(tensor)}; "
+            "expected a tensor that supports DLPack, such as PyTorch's or CuPy's"
+        )
+    kind, ordinal = tensor.__dlpack_device__()
+    if kind in _HOST_DEVICES:
+        raise in_host_memory(argument)
+    if kind not in _CUDA_DEVICES:
+        raise ValueError(f"{argument} is on DLPack device type {kind}; expected a CUDA device")
+    return int(ordinal)

@@ -1,0 +1,40 @@
+from tilegemm._options import Options
+from tilegemm._types import Matrix
+
+__version__: str
+DEFAULT_EMULATION_LIMIT: int
+
+_Matrices = tuple[Matrix, Matrix, Matrix]
+_Emulation = tuple[int, int] | None
+
+def matmul(
+    matrices: _Matrices,
+    options: Options,
+    device: int,
+    emulation: _Emulation,
+    stream: int,
+    workspace: tuple[int, int],
+    /,
+) -> None: ...
+def workspace_bytes(
+    matrices: _Matrices, options: Options, device: int, emulation: _Emulation, /
+) -> int: ...
+def rank_candidates(
+    matrices: _Matrices, options: Options, device: int, emulation: _Emulation, /
+) -> list[tuple[str, float]]: ...
+def choose_config(
+    matrices: _Matrices, options: Options, device: int, emulation: _Emulation, /
+) -> str: ...
+def time_choice(
+    matrices: _Matrices, options: Options, device: int, emulation: _Emulation, /
+) -> float: ...
+def plan(
+    shape: tuple[int, int, int], layout: str, types: tuple[str, str, str], options: Options, /
+) -> str: ...
+def result_type(a: str, b: str, accumulator: str, result: str, /) -> str: ...
+def compiled_kernels() -> int: ...
+def describe_gpu(device: int, /) -> tuple[str, int, int, int]: ...
+def read_dlpack(
+    argument: str, capsule: object, /
+) -> tuple[int, tuple[int, int, int], tuple[int, ...], tuple[int, ...], bool]: ...
+def run_tool(argv: tuple[bytes, ...], /) -> int: ...

@@ -1,0 +1,38 @@
+"""What a matmul needs of the framework that holds its tensors."""
+
+from typing import Any, Protocol
+
+from tilegemm._types import Matrix
+
+
+class Operands(Protocol):
+    """The tensors of one call, which all lie on one device."""
+
+    device: int
+    stream: int
+
+    def read(self, argument: str, tensor: Any) -> Matrix:
+        """Describes a tensor of any rank. The address is valid while both objects live."""
+
+    def write(self, argument: str, tensor: Any) -> Matrix:
+        """As `read`, for a tensor that the kernel writes."""
+
+    def allocate(self, rows: int, columns: int, element_type: str) -> tuple[Any, int]:
+        """A new row-major matrix, and its address."""
+
+
+def in_host_memory(argument: str) -> ValueError:
+    return ValueError(
+        f"{argument} is in host memory; move it to the GPU, "
+        "or pass NumPy arrays with emulate=True to run the kernel on the CPU"
+    )
+
+
+def on_other_gpu(argument: str, found: int, expected: int) -> ValueError:
+    return ValueError(
+        f"{argument} is on GPU {found}; expected GPU {expected}, where the other tensors are"
+    )
+
+
+def read_only(argument: str) -> ValueError:
+    return ValueError(f"{argument} is read-only; expected a tensor that can be written")

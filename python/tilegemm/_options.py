@@ -1,0 +1,55 @@
+"""Checks the keywords that choose a kernel, and puts them in the compiler's form."""
+
+import operator
+import os
+from typing import SupportsIndex
+
+from tilegemm._types import parse_dtype
+
+Path = str | os.PathLike[str]
+
+# tf32, accumulator, target, SM count, config and tuning file. Empty or 0 means the default.
+Options = tuple[bool, str, str, int, str, str]
+
+MAX_INT32 = 2**31 - 1
+
+
+def kernel_options(
+    tf32: bool,
+    acc_dtype: object,
+    target: str | None,
+    sm_count: int | None,
+    config: str | None,
+    tuning: Path | None,
+) -> Options:
+    if tf32 not in (False, True):
+        raise TypeError(f"tf32 is {tf32!r}; expected True or False")
+    return (
+        tf32,
+        "" if acc_dtype is None else parse_dtype("acc_dtype", acc_dtype),
+        "" if target is None else text("target", target, "sm_80"),
+        0 if sm_count is None else integer("sm_count", sm_count, 1, MAX_INT32),
+        "" if config is None else text("config", config, "tile=128x128x64,stages=3"),
+        "" if tuning is None else _path("tuning", tuning),
+    )
+
+
+def text(argument: str, value: object, example: str) -> str:
+    if not isinstance(value, str):
+        raise TypeError(f"{argument} is {value!r}; expected a string such as {example!r}")
+    return value
+
+
+def integer(argument: str, value: object, lowest: int, highest: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, SupportsIndex):
+        raise TypeError(f"{argument} is {value!r}; expected an integer")
+    number = operator.index(value)
+    if not lowest <= number <= highest:
+        raise ValueError(f"{argument} is {number}; expected {lowest} to {highest}")
+    return number
+
+
+def _path(argument: str, value: object) -> str:
+    if not isinstance(value, str | os.PathLike):
+        raise TypeError(f"{argument} is {value!r}; expected the path of a file")
+    return os.fsdecode(value)

@@ -1,0 +1,49 @@
+"""What the planner makes of a problem."""
+
+import json
+import sys
+from typing import Any
+
+from tilegemm import _native
+from tilegemm._options import Path, integer, kernel_options, text
+from tilegemm._types import parse_dtype
+
+
+def plan(
+    m: int,
+    n: int,
+    k: int,
+    *,
+    dtype: object,
+    layout: str = "nn",
+    b_dtype: object = None,
+    out_dtype: object = None,
+    acc_dtype: object = None,
+    target: str | None = None,
+    sm_count: int | None = None,
+    config: str | None = None,
+    tuning: Path | None = None,
+) -> dict[str, Any]:
+    """The plan for a dense M x N x K product, as `gemm-compile --emit plan` prints it.
+
+    It compiles nothing and needs no GPU. The other keywords are those of `matmul`.
+
+    Args:
+        dtype: The inputs' type: a name such as "bf16" or "tf32", or a framework's dtype.
+        layout: A letter for A, then one for B: "n" is row-major, "t" is stored transposed.
+        b_dtype: The type of B, where it differs from that of A.
+    """
+    shape = (
+        integer("m", m, 0, sys.maxsize),
+        integer("n", n, 0, sys.maxsize),
+        integer("k", k, 0, sys.maxsize),
+    )
+    options = kernel_options(False, acc_dtype, target, sm_count, config, tuning)
+    a_type = parse_dtype("dtype", dtype)
+    b_type = a_type if b_dtype is None else parse_dtype("b_dtype", b_dtype)
+    asked = "" if out_dtype is None else parse_dtype("out_dtype", out_dtype)
+    types = a_type, b_type, _native.result_type(a_type, b_type, options[1], asked)
+    report: dict[str, Any] = json.loads(
+        _native.plan(shape, text("layout", layout, "nt"), types, options)
+    )
+    return report

@@ -1,0 +1,61 @@
+"""PyTorch's tensors, read through their attributes: `__dlpack__` alone takes microseconds."""
+
+import torch
+
+from tilegemm._operands import in_host_memory, on_other_gpu
+from tilegemm._types import FOUR_BIT, LONG_NAMES, Matrix, unsupported_dtype
+
+# PyTorch's own 4-bit types take a byte for each element.
+DTYPES = {
+    short: getattr(torch, long) for short, long in LONG_NAMES.items() if short not in FOUR_BIT
+}
+_NAMES = {dtype: short for short, dtype in DTYPES.items()}
+
+
+class TorchOperands:
+    """Tensors on the GPU that holds `first`, used on PyTorch's current stream there."""
+
+    __slots__ = ("_first", "device", "stream")
+
+    def __init__(self, argument: str, first: torch.Tensor) -> None:
+        if not first.is_cuda:
+            raise _off_gpu(argument, first)
+        self._first = first
+        self.device: int = first.get_device()
+        # torch.cuda.current_stream builds an object, which costs as much as the launch.
+        self.stream: int = torch._C._cuda_getCurrentRawStream(self.device)
+
+    def read(self, argument: str, tensor: torch.Tensor) -> Matrix:
+        if not tensor.is_cuda:
+            raise _off_gpu(argument, tensor)
+        if tensor.get_device() != self.device:
+            raise on_other_gpu(argument, tensor.get_device(), self.device)
+        if tensor.layout is not torch.strided or tensor.is_nested:
+            raise TypeError(f"{argument} is sparse or nested; expected a dense, strided tensor")
+        if tensor.requires_grad and torch.is_grad_enabled():
+            raise ValueError(
+                f"{argument} requires grad, which tilegemm.matmul does not record; "
+                f"pass {argument}.detach() or call it under torch.no_grad()"
+            )
+        if tensor.is_neg():
+            raise ValueError(f"{argument} is a lazily negated view; pass {argument}.resolve_neg()")
+        element_type = _NAMES.get(tensor.dtype)
+        if element_type is None:
+            raise unsupported_dtype(argument, tensor.dtype)
+        return tensor.data_ptr(), element_type, tensor.shape, tensor.stride()
+
+    def write(self, argument: str, tensor: torch.Tensor) -> Matrix:
+        matrix = self.read(argument, tensor)
+        # If autograd saved this tensor for a backward pass, it must learn of the change.
+        torch.autograd.graph.increment_version(tensor)
+        return matrix
+
+    def allocate(self, rows: int, columns: int, element_type: str) -> tuple[torch.Tensor, int]:
+        result = torch.empty(rows, columns, dtype=DTYPES[element_type], device=self._first.device)
+        return result, result.data_ptr()
+
+
+def _off_gpu(argument: str, tensor: torch.Tensor) -> ValueError:
+    if tensor.is_cpu:
+        return in_host_memory(argument)
+    return ValueError(f"{argument} is on the device '{tensor.device}'; expected a CUDA device")
