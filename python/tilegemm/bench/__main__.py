@@ -1,0 +1,175 @@
+"""Times tilegemm on the first GPU, and checks each result. It needs PyTorch.
+
+compare  times each case beside cuBLAS (the default)
+model    times the planner's candidates, to fit its cost model and judge its picks
+latency  times compilation and the host's share of a call
+plot     draws the sweep suite from the --csv of an earlier run; it needs no GPU
+"""
+
+import argparse
+import importlib.util
+import itertools
+import math
+import os
+import re
+import sys
+from dataclasses import replace
+
+import tilegemm
+from tilegemm import _native
+from tilegemm.bench.cases import INPUT_TYPES, LAYOUTS, Case, load_suites, sample_cases
+from tilegemm.bench.report import CsvReport, Gpu
+
+
+def _shape(text: str) -> tuple[int, int, int]:
+    if not (match := re.fullmatch(r"([1-9]\d*)x([1-9]\d*)x([1-9]\d*)", text)):
+        raise argparse.ArgumentTypeError(f"'{text}' is not MxNxK, such as 256x4096x4096")
+    return int(match[1]), int(match[2]), int(match[3])
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"'{text}' is not a count, such as 8")
+    return int(text)
+
+
+def _rate(text: str) -> float:
+    if not float(text) > 0:
+        raise argparse.ArgumentTypeError(f"'{text}' is not above zero")
+    return float(text)
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="python -m tilegemm.bench",
+        description=__doc__,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument(
+        "mode", nargs="?", choices=("compare", "model", "latency", "plot"), default="compare"
+    )
+    parser.add_argument("--csv", default="tilegemm-bench.csv", help="default: %(default)s")
+    parser.add_argument("--plot", metavar="FILE", help="draw the sweep suite, as .svg or .png")
+    parser.add_argument(
+        "--peak-tflops", type=_rate, default=800, help="the f16 rate for the floor (%(default)s)"
+    )
+
+    cases = parser.add_argument_group("cases (by default, every suite)")
+    cases.add_argument("--suite", nargs="+", action="extend", choices=load_suites())
+    cases.add_argument("--shape", nargs="+", action="extend", type=_shape, metavar="MxNxK")
+    cases.add_argument(
+        "--sample", type=_count, default=0, metavar="COUNT", help="random, aligned shapes"
+    )
+    cases.add_argument("--seed", type=int, default=0, help="for --sample and --others")
+    for name, choices, default in ("dtype", INPUT_TYPES, "bf16"), ("layout", LAYOUTS, "nt"):
+        meaning = f"for --shape and --sample ({default})"
+        cases.add_argument(f"--{name}", nargs="+", choices=choices, default=[default], help=meaning)
+
+    kernels = parser.add_argument_group("kernels")
+    kernels.add_argument("--target", help="compile for this, not for the GPU's own architecture")
+    kernels.add_argument("--sm-count", nargs="+", type=_count, help="run each case with each")
+    kernels.add_argument(
+        "--config",
+        nargs="+",
+        action="extend",
+        help="compare: an extra arm for each; model: the pins that all candidates share",
+    )
+
+    model = parser.add_argument_group("candidates that the model mode times beside the pick")
+    for name, count, meaning in (
+        ("top", 5, "the best predicted"),
+        ("others", 1, "drawn at random"),
+        ("reused", 24, "drawn from the kernels that other cases have compiled"),
+    ):
+        model.add_argument(f"--{name}", type=_count, default=count, help=f"{meaning} ({count})")
+    model.add_argument(
+        "--within",
+        type=_rate,
+        default=2.5,
+        help="draw only those predicted within this factor of the best (%(default)s)",
+    )
+    model.add_argument("--seconds", type=_rate, default=math.inf, help="stop after about this long")
+    return parser
+
+
+def select_cases(arguments: argparse.Namespace) -> list[Case]:
+    suites = load_suites()
+    names = arguments.suite or ([] if arguments.shape or arguments.sample else suites)
+    cases = [case for name in names for case in suites[name]]
+    for shape, dtype, layout in itertools.product(
+        arguments.shape or [], arguments.dtype, arguments.layout
+    ):
+        cases.append(Case("shape", dtype, layout, *shape))
+    cases += sample_cases(arguments.sample, arguments.seed, arguments.dtype, arguments.layout)
+    return [
+        replace(case, target=case.target or arguments.target, sm_count=sm_count)
+        for case in cases
+        for sm_count in arguments.sm_count or [None]
+    ]
+
+
+def _run(arguments: argparse.Namespace, gpu: Gpu, report: CsvReport) -> bool:
+    import torch
+
+    from tilegemm.bench.compare import compare
+    from tilegemm.bench.latency import report_latency
+    from tilegemm.bench.model import Sampling, judge_model
+
+    if not torch.cuda.is_available():
+        sys.exit(f"error: PyTorch {torch.__version__} cannot use the GPU; install a CUDA build")
+    print(
+        f"{gpu.name}: {gpu.sm_count} SMs, {gpu.gigabytes_per_second} GB/s; "
+        f"tilegemm {tilegemm.__version__}, PyTorch {torch.__version__}",
+        flush=True,
+    )
+    cases, configs = select_cases(arguments), arguments.config or []
+    with torch.cuda.stream(torch.cuda.Stream()):
+        if arguments.mode == "latency":
+            report_latency(report)
+            return True
+        if arguments.mode == "model":
+            sampling = Sampling(*(getattr(arguments, field) for field in Sampling._fields))
+            return judge_model(cases, ",".join(configs) or None, sampling, gpu, report)
+        return compare(cases, configs, gpu, report)
+
+
+def _plot(table: str, picture: str) -> None:
+    if not importlib.util.find_spec("matplotlib"):
+        sys.exit("error: plotting needs Matplotlib; pip install matplotlib")
+    from tilegemm.bench.plot import plot_sweep
+
+    try:
+        plot_sweep(table, picture)
+    except (OSError, ValueError) as error:
+        sys.exit(f"error: cannot plot: {error}")
+    print(f"Wrote {picture}")
+
+
+def main() -> None:
+    arguments = make_parser().parse_args()
+    if arguments.mode == "plot":
+        _plot(arguments.csv, arguments.plot or "sweep.svg")
+        return
+    if arguments.mode == "latency":
+        os.environ["CUDA_CACHE_DISABLE"] = "1"  # The driver reads it when it starts.
+    try:
+        name, _, sm_count, bandwidth = _native.describe_gpu(0)
+    except RuntimeError as error:
+        sys.exit(f"error: the benchmark needs a GPU: {error}")
+    if not importlib.util.find_spec("torch"):
+        sys.exit("error: the benchmark calls cuBLAS through PyTorch; pip install torch")
+    gpu = Gpu(name, sm_count, bandwidth, arguments.peak_tflops)
+    try:
+        file = open(arguments.csv, "w", newline="")  # noqa: SIM115
+    except OSError as error:
+        sys.exit(f"error: cannot write --csv: {error}")
+    with file:
+        all_right = _run(arguments, gpu, CsvReport(file, gpu))
+    print(f"Wrote {arguments.csv}")
+    if arguments.plot:
+        _plot(arguments.csv, arguments.plot)
+    sys.exit(0 if all_right else 1)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,128 @@
+"""The problems that the benchmark times."""
+
+import csv
+import math
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from importlib import resources
+from typing import Any, NamedTuple
+
+
+class InputType(NamedTuple):
+    storage: str
+    result: str
+    # Peak operations a second on Hopper, over those of f16.
+    rate: float
+    # The error allowed in a sum, over the size of a typical sum.
+    tolerance: float
+
+
+INPUT_TYPES = {
+    "f16": InputType("f16", "f16", 1, 2e-3),
+    "bf16": InputType("bf16", "bf16", 1, 2e-3),
+    "f32": InputType("f32", "f32", 1 / 12, 2e-4),
+    "tf32": InputType("f32", "f32", 1 / 2, 5e-3),
+    "f64": InputType("f64", "f64", 1 / 12, 1e-12),
+    "e4m3": InputType("e4m3", "bf16", 2, 1e-2),
+    "e5m2": InputType("e5m2", "bf16", 2, 1e-2),
+    "s8": InputType("s8", "s32", 2, 0),
+    "u8": InputType("u8", "s32", 2, 0),
+}
+BYTES = {"f16": 2, "bf16": 2, "f32": 4, "f64": 8, "e4m3": 1, "e5m2": 1, "s8": 1, "u8": 1, "s32": 4}
+LAYOUTS = ("nn", "nt", "tn", "tt")
+
+SWEEP_SIZES = range(4080, 4113)
+# Each line of the sweep: the size that varies, and M where that is not it.
+SWEEP_LINES = (*((size, m) for size in "nk" for m in (1, 16, 4096)), ("m", 4096))
+_WIDEST_ACCESS_BYTES = 16
+
+
+@dataclass(frozen=True)
+class Case:
+    suite: str
+    dtype: str
+    layout: str
+    m: int
+    n: int
+    k: int
+    target: str | None = None
+    sm_count: int | None = None
+
+    def __str__(self) -> str:
+        words = [self.suite, self.dtype, self.layout, f"{self.m}x{self.n}x{self.k}", self.target]
+        return " ".join(filter(None, [*words, f"{self.sm_count} SMs" if self.sm_count else None]))
+
+    @property
+    def type(self) -> InputType:
+        return INPUT_TYPES[self.dtype]
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        """What `tilegemm.matmul` needs beside the tensors."""
+        return {"tf32": self.dtype == "tf32", "target": self.target, "sm_count": self.sm_count}
+
+    def aligned(self, sizes: str) -> "Case":
+        """With each of `sizes`, such as "nk", rounded up to a multiple of 16 bytes."""
+        unit = _WIDEST_ACCESS_BYTES // BYTES[self.type.storage]
+        return replace(self, **{size: -(-getattr(self, size) // unit) * unit for size in sizes})
+
+    def padded(self) -> "Case":
+        """The least case around this one in which every row or column is aligned."""
+        along_a = "k" if self.layout[0] == "n" else "m"
+        along_b = "n" if self.layout[1] == "n" else "k"
+        return self.aligned(along_a + along_b + "n")
+
+    def floor_us(self, peak_tflops: float, gigabytes_per_second: float) -> float:
+        """The time of the arithmetic, of the memory traffic or of a launch, whichever is most."""
+        arithmetic = 2 * self.m * self.n * self.k / (peak_tflops * self.type.rate * 1e6)
+        inputs = (self.m + self.n) * self.k * BYTES[self.type.storage]
+        result = self.m * self.n * BYTES[self.type.result]
+        return max(arithmetic, (inputs + result) / (gigabytes_per_second * 1e3), 1.0)
+
+
+def load_suites() -> dict[str, list[Case]]:
+    suites: dict[str, list[Case]] = {}
+    table = resources.files("tilegemm.bench").joinpath("shapes.csv").read_text()
+    for row in csv.DictReader(table.splitlines()):
+        m, n, k = (int(row[size]) for size in "mnk")
+        case = Case(row["suite"], row["dtype"], row["layout"], m, n, k, row["target"] or None)
+        suites.setdefault(case.suite, []).append(case)
+    sweep = (case for line in SWEEP_LINES for case in sweep_line(*line))
+    suites["sweep"] = list(dict.fromkeys(sweep))
+    suites["random"] = _random_suite()
+    return suites
+
+
+def sweep_line(size: str, m: int) -> list[Case]:
+    centre = {"m": m, "n": 4096, "k": 4096}
+    shapes = (centre | {size: value} for value in SWEEP_SIZES)
+    return [Case("sweep", "bf16", "nt", shape["m"], shape["n"], shape["k"]) for shape in shapes]
+
+
+def _log_uniform(rng: random.Random, least: int, most: int, unit: int = 1) -> int:
+    return unit * round(math.exp(rng.uniform(math.log(least), math.log(most))) / unit)
+
+
+def _random_suite() -> list[Case]:
+    rng = random.Random(0)
+
+    def size() -> int:
+        return _log_uniform(rng, 1, 8192)
+
+    return [Case("random", "bf16", rng.choice(LAYOUTS), size(), size(), size()) for _ in range(200)]
+
+
+def sample_cases(
+    count: int, seed: int, dtypes: Sequence[str], layouts: Sequence[str]
+) -> list[Case]:
+    """Shapes for the cost model. They are aligned, so that one kernel serves many of them."""
+    rng = random.Random(seed)
+    cases: list[Case] = []
+    while len(cases) < count:
+        dtype, layout = rng.choice(dtypes), rng.choice(layouts)
+        m = _log_uniform(rng, 2, 8192) if layout[0] == "n" else _log_uniform(rng, 16, 8192, 16)
+        n, k = (_log_uniform(rng, 64, 16384, 16) for _ in range(2))
+        if m * n * k <= 2**37:  # Larger ones would take most of the time, and teach little.
+            cases.append(Case("sample", dtype, layout, m, n, k))
+    return cases

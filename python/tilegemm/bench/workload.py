@@ -1,0 +1,160 @@
+"""A case's tensors, the calls that multiply them, and the check of the result."""
+
+import functools
+import math
+from collections.abc import Callable, Iterable
+
+import torch
+
+import tilegemm
+from tilegemm._inspect import Inspector
+from tilegemm._torch import DTYPES
+from tilegemm.bench.cases import BYTES, Case
+
+# Several times any GPU's L2.
+ROTATION_BYTES = 200_000_000
+# Operands start at multiples of this many elements, and so are aligned as allocations are.
+_ALIGNMENT = 512
+_INTEGER_POISON = -(2**31) + 12345
+
+# Multiplies A and B into the workload's result.
+Multiply = Callable[[torch.Tensor, torch.Tensor], object]
+
+
+def _aligned(count: int) -> int:
+    return count + -count % _ALIGNMENT
+
+
+def _pair_elements(case: Case) -> int:
+    return _aligned(case.m * case.k) + _aligned(case.k * case.n)
+
+
+def _pair_count(case: Case) -> int:
+    return math.ceil(ROTATION_BYTES / (_pair_elements(case) * BYTES[case.type.storage]))
+
+
+def _random(count: int, storage: str) -> torch.Tensor:
+    dtype = DTYPES[storage]
+    if not dtype.is_floating_point:
+        return torch.randint(256, (count,), dtype=torch.uint8, device="cuda").view(dtype)
+    if dtype.itemsize == 1:
+        return torch.randn(count, dtype=torch.bfloat16, device="cuda").to(dtype)
+    return torch.randn(count, dtype=dtype, device="cuda")
+
+
+class Memory:
+    """What all cases are carved from: random inputs of each type, and room for a result."""
+
+    def __init__(self, cases: Iterable[Case]) -> None:
+        needed: dict[str, int] = {}
+        result_bytes = 0
+        for case in cases:
+            elements = _pair_count(case) * _pair_elements(case)
+            needed[case.type.storage] = max(elements, needed.get(case.type.storage, 0))
+            result_bytes = max(result_bytes, case.m * case.n * BYTES[case.type.result])
+        torch.manual_seed(0)
+        self.inputs = {storage: _random(count, storage) for storage, count in needed.items()}
+        self.result = torch.empty(_aligned(result_bytes), dtype=torch.uint8, device="cuda")
+
+
+class Workload:
+    def __init__(self, case: Case, memory: Memory) -> None:
+        self.case = case
+        self._inputs = memory.inputs[case.type.storage]
+        self._pairs: dict[int, tuple[torch.Tensor, torch.Tensor]] = {}
+        self._pair_count = _pair_count(case)
+        result = memory.result.view(DTYPES[case.type.result])
+        self.out = result[: case.m * case.n].view(case.m, case.n)
+
+    def operands(self, launch: int = 0) -> tuple[torch.Tensor, torch.Tensor]:
+        """A and B for one launch of a series, which goes round ROTATION_BYTES of memory."""
+        case, index = self.case, launch % self._pair_count
+        if index not in self._pairs:
+            start = index * _pair_elements(case)
+            self._pairs[index] = (
+                self._matrix(start, case.m, case.k, case.layout[0]),
+                self._matrix(start + _aligned(case.m * case.k), case.k, case.n, case.layout[1]),
+            )
+        return self._pairs[index]
+
+    def _matrix(self, start: int, rows: int, columns: int, order: str) -> torch.Tensor:
+        strides = (columns, 1) if order == "n" else (1, rows)
+        return self._inputs.as_strided((rows, columns), strides, start)
+
+    def prepare(self, config: str | None) -> None:
+        """Compiles and loads our kernel without launching it."""
+        tilegemm.workspace_bytes(
+            *self.operands(), out=self.out, config=config, **self.case.keywords
+        )
+
+    def inspect(self, config: str | None) -> Inspector:
+        return Inspector(*self.operands(), out=self.out, config=config, **self.case.keywords)
+
+    def ours(self, config: str | None) -> Multiply:
+        return functools.partial(tilegemm.matmul, out=self.out, config=config, **self.case.keywords)
+
+    def cublas(self) -> Multiply:
+        dtype = self._inputs.dtype
+        if not dtype.is_floating_point:
+            return functools.partial(torch._int_mm, out=self.out)
+        if dtype.itemsize == 1:
+            one = torch.ones((), device="cuda")
+            return lambda a, b: torch._scaled_mm(
+                a, b, one, one, out_dtype=self.out.dtype, use_fast_accum=False, out=self.out
+            )
+        torch.backends.cuda.matmul.allow_tf32 = self.case.dtype == "tf32"
+        return functools.partial(torch.mm, out=self.out)
+
+    def padded_cublas(self) -> Multiply:
+        """What a user would do about an unaligned shape: pad, multiply, and copy the result."""
+        case, padded = self.case, self.case.padded()
+
+        def multiply(a: torch.Tensor, b: torch.Tensor) -> None:
+            a = _pad(a, padded.m, padded.k, case.layout[0])
+            b = _pad(b, padded.k, padded.n, case.layout[1])
+            if (padded.m, padded.n) == (case.m, case.n):
+                torch.mm(a, b, out=self.out)
+            else:
+                self.out.copy_(torch.mm(a, b)[: case.m, : case.n])
+
+        return multiply
+
+    def poison(self) -> None:
+        self.out.fill_(math.nan if self.out.is_floating_point() else _INTEGER_POISON)
+
+
+def _pad(matrix: torch.Tensor, rows: int, columns: int, order: str) -> torch.Tensor:
+    if matrix.shape == (rows, columns):
+        return matrix
+    if order == "t":
+        return _pad(matrix.t(), columns, rows, "n").t()
+    margins = (0, columns - matrix.shape[1], 0, rows - matrix.shape[0])
+    return torch.nn.functional.pad(matrix, margins)
+
+
+class Reference:
+    """The product of a workload's first operands, in f64."""
+
+    def __init__(self, workload: Workload) -> None:
+        case, self._out = workload.case, workload.out
+        a, b = workload.operands()
+        a = a.double()
+        pieces = b.split(max(1, 2**26 // case.k), dim=1)  # Bounds the memory that B takes in f64.
+        self._expected = torch.cat([a @ piece.double() for piece in pieces], dim=1)
+        self._tolerance = case.type.tolerance * math.sqrt(case.k)
+        if self._out.is_floating_point():
+            self._tolerance += torch.finfo(self._out.dtype).eps * self._expected.abs()
+        else:
+            self._expected = self._expected.long().int().double()  # Integer sums wrap.
+
+    def find_error(self) -> str | None:
+        """What is wrong with the workload's result, if anything."""
+        right = (self._out - self._expected).abs_() <= self._tolerance
+        if right.all():
+            return None
+        wrong = right.logical_not().nonzero()
+        row, column = wrong[0].tolist()
+        return (
+            f"{len(wrong)} of {right.numel()} elements are wrong; [{row}, {column}] is "
+            f"{self._out[row, column].item():.6g}, not {self._expected[row, column].item():.6g}"
+        )
