@@ -1,0 +1,71 @@
+"""One suite for two backends: tests marked `kernel` run on the one that --backend names."""
+
+import hypothesis
+import pytest
+from hypothesis import HealthCheck, Phase
+
+from support.backends import TARGETS, Emulator, Gpu, why_no_gpu
+
+
+def pytest_addoption(parser):
+    parser.addoption("--backend", choices=("emulator", "gpu"), default="emulator")
+    parser.addoption("--examples", type=int, default=10, help="for each property")
+    parser.addoption("--shrink", action="store_true", help="shrink a failing example")
+
+
+def pytest_configure(config):
+    if config.getoption("backend") == "gpu" and (reason := why_no_gpu()):
+        raise pytest.UsageError(f"--backend=gpu {reason}")
+    hypothesis.settings.register_profile(
+        "tilegemm",
+        max_examples=config.getoption("examples"),
+        derandomize=config.getoption("hypothesis_seed") is None,
+        database=None,
+        deadline=None,
+        # Each attempt compiles a kernel, so shrinking takes minutes.
+        phases=[Phase.generate, Phase.shrink] if config.getoption("shrink") else [Phase.generate],
+        report_multiple_bugs=False,
+        suppress_health_check=list(HealthCheck),
+    )
+    hypothesis.settings.load_profile("tilegemm")
+
+
+def pytest_collection_modifyitems(items):
+    if reason := why_no_gpu():
+        for item in items:
+            if item.get_closest_marker("gpu"):
+                item.add_marker(pytest.mark.skip(reason=reason))
+
+
+@pytest.fixture(scope="session")
+def gpu():
+    return Gpu()
+
+
+@pytest.fixture(scope="session")
+def backend(request):
+    return request.getfixturevalue("gpu") if request.config.option.backend == "gpu" else Emulator()
+
+
+@pytest.fixture(scope="session")
+def torch(gpu):
+    import torch
+
+    return torch
+
+
+@pytest.fixture(params=TARGETS)
+def target(request):
+    """Every target, unless the test is parametrized with its own."""
+    return request.param
+
+
+@pytest.fixture(autouse=True)
+def _skip_target_that_cannot_run(request):
+    node = request.node
+    target = hasattr(node, "callspec") and node.callspec.params.get("target")
+    on_gpu = node.get_closest_marker("gpu") or (
+        node.get_closest_marker("kernel") and request.config.option.backend == "gpu"
+    )
+    if target and on_gpu and not request.getfixturevalue("gpu").runs(target):
+        pytest.skip(f"this GPU cannot run {target}")

@@ -1,0 +1,149 @@
+"""The planner's choices for named devices. None of this needs a GPU or compiles a kernel."""
+
+import csv
+from pathlib import Path
+
+import ml_dtypes
+import numpy as np
+import pytest
+
+import tilegemm
+from tilegemm._inspect import Inspector
+
+
+def plan(m, n, k, target, dtype="bf16", **keywords):
+    return tilegemm.plan(m, n, k, dtype=dtype, layout="nt", target=target, **keywords)
+
+
+def is_legal(*arguments, **keywords):
+    try:
+        plan(*arguments, **keywords)
+    except ValueError:
+        return False
+    return True
+
+
+def test_plan_reports_the_pins():
+    config = "tile=128x64x32,stages=3,schedule=data_parallel"
+    report = plan(256, 4096, 4096, "A10", config=config)
+    assert report["target"]["arch"] == "sm_86"
+    assert report["target"]["sm_count"] == 72
+    assert (report["kind"], report["atom"]) == ("mma", "m16n8k16")
+    assert (report["tile"], report["stages"], report["split_k"]) == ([128, 64, 32], 3, 1)
+    assert (report["schedule"], report["blocks"]) == ("data_parallel", 2 * 64)
+    assert report["shared_bytes"] >= 3 * (128 + 64) * 32 * 2
+    assert report["predicted_us"] > 4096 * 4096 * 2 / 600e3
+
+
+@pytest.mark.parametrize(
+    ("target", "dtype", "atom"),
+    [
+        ("sm_75", "f16", "m16n8k8"),
+        ("sm_75", "bf16", "fma"),
+        ("sm_75", "e4m3", "m16n8k8"),
+        ("sm_75", "u8", "m8n8k16"),
+        ("sm_75", "s4", "m8n8k32"),
+        ("sm_80", "f32", "fma"),
+        ("sm_80", "tf32", "m16n8k8"),
+        ("sm_80", "f64", "m8n8k4"),
+        ("sm_86", "e5m2", "m16n8k16"),
+        ("sm_86", "u4", "m16n8k64"),
+        ("sm_89", "e4m3", "m16n8k32"),
+        ("sm_90a", "f64", "m8n8k4"),
+        ("sm_120", "bf16", "m16n8k16"),
+    ],
+)
+def test_atom_selection(target, dtype, atom):
+    assert plan(512, 512, 512, target, dtype)["atom"] == atom
+
+
+@pytest.mark.parametrize("tile_k", [32, 64])
+def test_model_ranks_splits_as_measured_on_an_a10(tile_k):
+    lines = (Path(__file__).parent / "data/split-k-a10.csv").read_text().splitlines()
+    verdicts = {}
+    for row in csv.DictReader(line for line in lines if not line.startswith("#")):
+        shape = tuple(int(row[size]) for size in "mnk")
+        measured = [float(row[f"ms_{side}"]) for side in "ab"]
+        if max(measured) < 1.05 * min(measured):
+            continue
+        configs = [f"tile={row['tile']}x{tile_k},split_k={row[f'split_{side}']}" for side in "ab"]
+        predicted = [plan(*shape, "a10", config=config)["predicted_us"] for config in configs]
+        verdicts[shape] = (predicted[0] < predicted[1]) == (measured[0] < measured[1])
+    wrong = [shape for shape, right in verdicts.items() if not right]
+    assert len(verdicts) > 10
+    assert len(wrong) <= 0.2 * len(verdicts), wrong
+
+
+@pytest.mark.parametrize("tile_k", [32, 64])
+def test_a10_is_not_planned_as_an_a100(tile_k):
+    assert plan(256, 4096, 4096, "a10", config=f"tile=128x128x{tile_k}")["split_k"] != 3
+
+
+def test_plan_follows_the_sm_count():
+    def blocks(sm_count):
+        report = plan(256, 1024, 16384, "sm_86", sm_count=sm_count, config="tile=128x128x32")
+        assert report["target"]["sm_count"] == sm_count
+        return report["blocks"]
+
+    assert blocks(16) < blocks(64)
+
+
+@pytest.mark.parametrize("sm_count", [58, 72])
+@pytest.mark.parametrize("m", [16, 512, 8192])
+def test_sms_are_left_free(sm_count, m):
+    assert plan(m, 4096, 4096, "h100", sm_count=sm_count)["blocks"] <= sm_count
+
+
+def test_deep_and_tiny_problem_gets_a_small_tile_and_a_split():
+    report = plan(64, 16, 8192, "h20", "e4m3")
+    assert report["tile"][0] <= 64
+    assert report["tile"][1] <= 16
+    assert report["split_k"] > 1 or report["schedule"] == "stream_k"
+
+
+@pytest.mark.parametrize("dtype", ["f16", "s8"])
+@pytest.mark.parametrize(
+    "shape", [(1, 4096), (4096, 8), (16, 16), (20, 20), (17, 1000), (64, 16), (100, 40)], ids=str
+)
+def test_tile_is_no_larger_than_the_problem_needs(target, dtype, shape):
+    report = plan(*shape, 2048, target, dtype)
+    for axis, size in enumerate(shape):
+        for smaller in range(size + -size % 8, report["tile"][axis], 8):
+            tile = [*report["tile"][:axis], smaller, *report["tile"][axis + 1 :]]
+            config = f"atom={report['atom']},tile={'x'.join(map(str, tile))}"
+            assert not is_legal(*shape, 2048, target, dtype, config=config), report["tile"]
+
+
+@pytest.mark.parametrize("device", ["t4", "a10", "h100"])
+@pytest.mark.parametrize(("n", "k"), [(4096, 4096), (1024, 14336)])
+def test_every_m_is_served_by_at_most_16_kernels(device, n, k):
+    x, w, y = (np.empty(shape, np.float16) for shape in [(8192, k), (n, k), (8192, n)])
+    picks = {
+        Inspector(x[:m], w.T, out=y[:m], target=device, emulate=True).pick() for m in range(1, 8193)
+    }
+    assert 1 < len(picks) <= 16
+
+
+def test_dtype_may_be_a_frameworks():
+    assert plan(64, 64, 64, "a100", ml_dtypes.bfloat16) == plan(64, 64, 64, "a100", "bf16")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "error", "message"),
+    [
+        ({"m": -1}, ValueError, "m is -1"),
+        ({"n": 2**31}, ValueError, "each size must be from 0 to"),
+        ({"k": "64"}, TypeError, "k is '64'; expected an integer"),
+        ({"layout": "rc"}, ValueError, "unknown layout 'rc'; use nn, nt, tn or tt"),
+        ({"dtype": "f8"}, ValueError, "dtype is 'f8'; expected one of"),
+        ({"b_dtype": "s8"}, TypeError, "cannot multiply f16 by s8"),
+        (
+            {"config": "cluster=2x1"},
+            ValueError,
+            "sm_80 has no clusters; cluster=1x1 would be legal",
+        ),
+    ],
+)
+def test_bad_argument(arguments, error, message):
+    with pytest.raises(error, match=message):
+        tilegemm.plan(**{"m": 64, "n": 64, "k": 64, "dtype": "f16", "target": "a100"} | arguments)

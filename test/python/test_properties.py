@@ -1,0 +1,142 @@
+"""Any product, on any target and with any legal config, is exactly NumPy's.
+
+To search further: pytest test/python/test_properties.py --examples=200 --hypothesis-seed=1
+"""
+
+from dataclasses import replace
+
+import pytest
+from hypothesis import assume, given, note
+from hypothesis import strategies as st
+
+from support.matrices import FP8, INPUT_TYPES, INTEGERS, View
+from support.products import Product
+
+pytestmark = pytest.mark.kernel
+
+# The targets that share a kind of main loop.
+FAMILIES = {
+    "sm_75": ("sm_75",),
+    "sm_80": ("sm_80", "sm_86", "sm_89", "sm_100", "sm_120"),
+    "sm_90a": ("sm_90a",),
+}
+SCHEDULES = ("data_parallel", "persistent", "split_k", "stream_k")
+MIXED_TYPES = (("s8", "u8"), ("u4", "s4"), ("s4", "s8"), FP8, ("e5m2", "f16"), ("bf16", "f16"))
+
+# Hypothesis favours small numbers, and each example costs a compilation. So it supplies a seeded
+# generator, and every example is a full draw from the distributions below.
+randoms = st.randoms(use_true_random=True)
+
+
+def draw_size(rng, most):
+    """Often tiny, or next to a multiple of a tile."""
+    edge = 32 * rng.randint(1, most // 32)
+    anywhere = rng.randint(1, most)
+    return rng.choice([rng.randint(1, 16), edge, edge + rng.choice([-1, 1]), anywhere, anywhere])
+
+
+def draw_view(rng, *, awkward, written=False):
+    order = rng.choice("nt")
+    if not awkward or rng.random() < 0.25:
+        return View(order, aligned=True, padding=rng.choice([0, 32]))
+    return View(
+        order,
+        offset=rng.choice([0, 0, 1, 2, 4, 7]),
+        step=rng.choice([1, 1, 1, 1, 1, 2, 3]),
+        padding=rng.choice([0, 0, 1, 2, 5]),
+        direction=rng.choice([1] * 8 + [-1, 1 if written else 0]),
+    )
+
+
+def draw_types(rng):
+    if rng.random() < 0.15:
+        a, b = rng.sample(rng.choice(MIXED_TYPES), 2)
+    else:
+        a = b = rng.choice(["f16", "bf16", *INPUT_TYPES])
+    results = ["s32", "s32", "f32", "f64"] if a in INTEGERS else ["f16", "bf16", "f32", "f64"]
+    return {
+        "dtype": a,
+        "b_dtype": b,
+        "acc_dtype": rng.choice([None, None, "f16"]) if a == b == "f16" else None,
+        "out_dtype": rng.choice(results),
+    }
+
+
+def draw_product(rng, backend, family, shape, *, awkward):
+    return Product(
+        shape,
+        rng.choice([target for target in FAMILIES[family] if backend.runs(target)]),
+        **draw_types(rng),
+        a=draw_view(rng, awkward=awkward),
+        b=draw_view(rng, awkward=awkward),
+        out=draw_view(rng, awkward=awkward, written=True),
+        seed=rng.getrandbits(32),
+    )
+
+
+def check_some_candidate(rng, backend, product, *pins):
+    """Tries the planner's own tiles mostly, and otherwise one that may overhang the problem."""
+    pins = [*pins, f"swap={rng.randint(0, 1)}"]
+    if rng.random() < 0.4:
+        pins.append(f"stages={rng.choice([2, 3, 5])}")
+    if rng.random() < 0.2:
+        pins.append(f"tile={rng.choice(['64x64', '128x64', '64x192', '128x128'])}x64")
+    if product.target == "sm_90a":
+        pins.append(f"pdl={rng.randint(0, 1)}")
+    try:
+        candidates = replace(product, config=",".join(pins)).candidates()
+    except ValueError as error:
+        assume(not any(reason in str(error) for reason in ("cannot work", "has no atom")))
+        raise
+    product = replace(product, config=rng.choice(candidates))
+    note(product)
+    product.check(backend)
+
+
+@pytest.mark.parametrize("target", FAMILIES)
+@pytest.mark.parametrize("awkward", [False, True], ids=["aligned", "awkward"])
+@given(rng=randoms)
+def test_planner_serves_any_product(backend, target, awkward, rng):
+    shape = draw_size(rng, 300), draw_size(rng, 300), draw_size(rng, 600)
+    product = draw_product(rng, backend, target, shape, awkward=awkward)
+    note(product)
+    product.check(backend)
+
+
+@pytest.mark.parametrize("target", FAMILIES)
+@pytest.mark.parametrize("schedule", SCHEDULES)
+@given(rng=randoms)
+def test_any_config_of_a_schedule(backend, target, schedule, rng):
+    # Few SMs and a long K, so that blocks take many turns and share tiles.
+    k = rng.randint(500, 1300) if schedule == "stream_k" else draw_size(rng, 700)
+    shape = draw_size(rng, 260), draw_size(rng, 260), k
+    product = draw_product(rng, backend, target, shape, awkward=rng.random() < 0.4)
+    pins = [f"schedule={schedule}"]
+    if schedule == "split_k":
+        pins.append(f"split_k={rng.choice([2, 3, 4, 7])}")
+    if target == "sm_90a" and rng.random() < 0.15:
+        pins.append("atom=mma")
+    check_some_candidate(
+        rng, backend, replace(product, sm_count=rng.choice([1, 2, 3, 5, 7])), *pins
+    )
+
+
+@pytest.mark.parametrize("target", ["sm_90a"])
+@pytest.mark.parametrize("atom", ["wgmma", "mma"])
+@given(rng=randoms)
+def test_any_split_across_a_cluster(backend, target, atom, rng):
+    shape = draw_size(rng, 160), draw_size(rng, 160), draw_size(rng, 1200)
+    product = draw_product(rng, backend, target, shape, awkward=rng.random() < 0.3)
+    split = f"split_k={rng.choice([2, 3, 4, 8])}"
+    check_some_candidate(rng, backend, product, "schedule=cluster_split_k", split, f"atom={atom}")
+
+
+@pytest.mark.parametrize("target", ["sm_90a"])
+@given(rng=randoms)
+def test_any_multicast_cluster(backend, target, rng):
+    shape = rng.randint(60, 400), rng.randint(60, 400), draw_size(rng, 500)
+    product = draw_product(rng, backend, target, shape, awkward=False)
+    product = replace(product, sm_count=rng.choice([4, 5, 8]))
+    cluster = rng.choice(["2x1", "1x2", "4x1", "1x4"])
+    schedule = rng.choice(["persistent", "persistent", "data_parallel"])
+    check_some_candidate(rng, backend, product, f"cluster={cluster}", f"schedule={schedule}")

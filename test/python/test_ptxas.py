@@ -1,0 +1,51 @@
+"""Our PTX assembles for its own target, so it has no instruction that the target lacks."""
+
+import re
+
+import pytest
+
+from support import commands
+from support.backends import MAIN_LOOPS
+from support.matrices import INPUT_TYPES
+
+
+def assemble(folder, target, shape, dtype, layout, config=""):
+    """Returns the PTX, once ptxas has taken it without a spill or a warning."""
+    ptx = folder / "kernel.ptx"
+    problem = ["--shape", shape, "--dtype", dtype, "--layout", layout, "--target", target]
+    pins = ["--config", config] if config else []
+    commands.run("gemm-compile", *problem, *pins, "--emit", "ptx", "-o", ptx)
+    log = commands.run("ptxas", "-v", f"-arch={target}", ptx, "-o", folder / "kernel.cubin").stderr
+    assert " 0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads" in log, log
+    assert not re.search("warning|performance", log, re.IGNORECASE), log
+    text = ptx.read_text()
+    assert re.search(rf"^\.target {target}\b", text, re.MULTILINE)
+    return text
+
+
+def expected_multiply(target, dtype):
+    if dtype == "f32" or (target == "sm_75" and dtype in ("bf16", "tf32", "f64")):
+        return "fma.rn"
+    return "wgmma.mma_async" if target == "sm_90a" and dtype != "f64" else "mma.sync"
+
+
+@pytest.mark.parametrize("dtype", INPUT_TYPES)
+def test_every_type_on_every_target(tmp_path, target, dtype):
+    ptx = assemble(tmp_path, target, "4096x4096x4096", dtype, "nt")
+    assert expected_multiply(target, dtype) in ptx
+
+
+@pytest.mark.parametrize("target", MAIN_LOOPS)
+@pytest.mark.parametrize(
+    ("shape", "dtype", "layout", "config"),
+    [
+        ("4096x4096x4096", "f16", "tn", ""),
+        ("4096x4096x4096", "s8", "nn", ""),
+        ("4095x4095x4095", "f16", "nt", ""),
+        ("16x4096x4096", "f16", "nt", ""),
+        ("256x256x16384", "f16", "nt", "schedule=split_k"),
+        ("2176x2176x8192", "f16", "nt", "schedule=stream_k"),
+    ],
+)
+def test_other_layouts_and_schedules(tmp_path, target, shape, dtype, layout, config):
+    assemble(tmp_path, target, shape, dtype, layout, config)
