@@ -1,0 +1,189 @@
+//===- Report.cpp - A plan and its reasons, for people and programs -------===//
+
+#include "tilegemm/Planner/Report.h"
+
+#include "tilegemm/Planner/AtomSelection.h"
+#include "tilegemm/Planner/CostModel.h"
+#include "tilegemm/Support/Try.h"
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/JSON.h"
+
+using namespace tilegemm;
+using llvm::formatv;
+namespace json = llvm::json;
+
+/// The winner and its runners-up.
+static constexpr size_t kShownPlans = 10;
+
+namespace {
+struct Row {
+  Plan plan;
+  /// In the problem's own orientation.
+  Config config;
+  int64_t blocks;
+  int64_t partialBytes;
+  Estimate time;
+};
+
+struct Report {
+  Shape shape;
+  size_t legalPlans;
+  std::vector<Row> rows;
+  std::vector<Rejection> rejections;
+  /// Empty unless the inputs are widened or miss the tensor cores.
+  std::string fallback;
+};
+} // namespace
+
+static Result<Report> makeReport(Problem problem, const Target &target,
+                                 const Config &pins) {
+  TILEGEMM_TRY_ASSIGN(Ranking ranking, rankPlans(problem, target, pins));
+  problem.shape = ranking.shape;
+  std::vector<Row> rows;
+  for (const Plan &plan :
+       llvm::ArrayRef(ranking.plans).take_front(kShownPlans)) {
+    Shape shape = (plan.swap ? problem.transposed() : problem).shape;
+    TILEGEMM_TRY_ASSIGN(GridSize size, sizeGrid(plan.grid, shape));
+    rows.push_back({plan, plan.config(), size.blocks, size.partialBytes,
+                    estimate(problem, target, plan)});
+  }
+  return Report{ranking.shape, ranking.plans.size(), std::move(rows),
+                std::move(ranking.rejections),
+                describeFallback(problem, *ranking.plans.front().tiling.atom)};
+}
+
+//===----------------------------------------------------------------------===//
+// JSON
+//===----------------------------------------------------------------------===//
+
+/// Writes already formatted text, where llvm::json would print 17 digits or
+/// give each number of a list a line.
+static void writeRaw(json::OStream &out, llvm::StringRef key,
+                     llvm::StringRef text) {
+  out.attributeBegin(key);
+  out.rawValue(text);
+  out.attributeEnd();
+}
+
+static void write(json::OStream &out, llvm::StringRef key, double value) {
+  writeRaw(out, key, formatv("{0:f3}", value).str());
+}
+
+static void write(json::OStream &out, llvm::StringRef key, const Shape &shape) {
+  writeRaw(out, key, concat("[", shape.m, ", ", shape.n, ", ", shape.k, "]"));
+}
+
+static void write(json::OStream &out, llvm::StringRef key, const Grid &grid) {
+  writeRaw(out, key, concat("[", grid.m, ", ", grid.n, "]"));
+}
+
+static void writeRow(json::OStream &out, const Row &row) {
+  const auto &[plan, config, blocks, partialBytes, time] = row;
+  const Atom &atom = *plan.tiling.atom;
+  out.attribute("kind", atom.kind == AtomKind::Fma ? "fma" : "mma");
+  out.attribute("atom", atom.name());
+  write(out, "tile", *config.tile);
+  write(out, "warps", *config.warps);
+  out.attribute("stages", plan.stages);
+  write(out, "cluster", *config.cluster);
+  out.attribute("split_k", plan.grid.splitK);
+  out.attribute("schedule", llvm::StringRef(nameOf(plan.grid.schedule)));
+  out.attribute("swap", plan.swap);
+  out.attribute("pdl", plan.dependentLaunch);
+  out.attribute("config", toString(config));
+  out.attribute("blocks", blocks);
+  out.attribute("threads", plan.threads);
+  out.attribute("blocks_per_sm", plan.blocksPerSm);
+  out.attribute("shared_bytes", plan.sharedBytes);
+  out.attribute("partial_bytes", partialBytes);
+  write(out, "predicted_us", plan.predictedUs);
+  out.attributeObject("estimate", [&] {
+    write(out, "waves", time.waves);
+    write(out, "padding", time.padding);
+    write(out, "start_us", time.startUs);
+    write(out, "main_loop_us", time.mainLoopUs);
+    write(out, "combine_us", time.combineUs);
+    write(out, "store_us", time.storeUs);
+  });
+}
+
+Result<std::string> tilegemm::planAsJson(const Problem &problem,
+                                         const Target &target,
+                                         const Config &pins) {
+  TILEGEMM_TRY_ASSIGN(Report report, makeReport(problem, target, pins));
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  json::OStream out(stream, /*IndentSize=*/2);
+  out.object([&] {
+    write(out, "shape", report.shape);
+    out.attributeObject("target", [&] {
+      out.attribute("arch", llvm::StringRef(target.arch->name));
+      out.attribute("sm_count", target.smCount);
+    });
+    writeRow(out, report.rows.front());
+    if (!report.fallback.empty())
+      out.attribute("fallback", report.fallback);
+    out.attribute("candidates", report.legalPlans);
+    out.attributeArray("runners_up", [&] {
+      for (const Row &row : llvm::ArrayRef(report.rows).drop_front())
+        out.object([&] { writeRow(out, row); });
+    });
+    out.attributeArray("rejected", [&] {
+      for (const Rejection &rejection : report.rejections)
+        out.object([&] {
+          out.attribute("count", rejection.count);
+          write(out, "tile", rejection.tile);
+          out.attribute("reason", rejection.reason);
+        });
+    });
+  });
+  return text + "\n";
+}
+
+//===----------------------------------------------------------------------===//
+// The table
+//===----------------------------------------------------------------------===//
+
+static void printRows(llvm::raw_ostream &out, llvm::ArrayRef<Row> rows) {
+  out << "tile        warps stages cluster schedule        split swap pdl "
+         "blocks  waves padding | start +     loop + combine +  store =       "
+         "us\n";
+  for (const auto &[plan, config, blocks, partialBytes, time] : rows) {
+    out << formatv("{0,-11} {1,5} {2,6} {3,7} {4,-15} {5,5} {6,4} {7,3} ",
+                   concat(*config.tile), concat(*config.warps), plan.stages,
+                   concat(*config.cluster), nameOf(plan.grid.schedule),
+                   plan.grid.splitK, plan.swap ? "yes" : "no",
+                   plan.dependentLaunch ? "yes" : "no");
+    out << formatv("{0,6} {1,6:f2} {2,7:p0} | ", blocks, time.waves,
+                   time.padding);
+    out << formatv("{0,5:f1} {1,10:f1} {2,9:f1} {3,8:f1} {4,10:f1}\n",
+                   time.startUs, time.mainLoopUs, time.combineUs, time.storeUs,
+                   plan.predictedUs);
+  }
+}
+
+Result<std::string> tilegemm::planAsTable(const Problem &problem,
+                                          const Target &target,
+                                          const Config &pins) {
+  TILEGEMM_TRY_ASSIGN(Report report, makeReport(problem, target, pins));
+  const Row &winner = report.rows.front();
+  std::string text;
+  llvm::raw_string_ostream out(text);
+  out << concat(report.shape, ", ", nameOf(problem.a.type), " by ",
+                nameOf(problem.b.type), ", on ", target.arch->name, " with ",
+                target.smCount, " SMs, using the atom ",
+                winner.plan.tiling.atom->name(), "\n");
+  if (!report.fallback.empty())
+    out << report.fallback << "\n";
+  out << formatv("\nThe best {0} of {1} legal candidates:\n",
+                 report.rows.size(), report.legalPlans);
+  printRows(out, report.rows);
+  out << "\nChosen: " << toString(winner.config) << "\n";
+  if (!report.rejections.empty())
+    out << "\nRejected:\n";
+  for (const Rejection &rejection : report.rejections)
+    out << formatv("{0,6} such as {1}: {2}\n", rejection.count,
+                   concat(rejection.tile), rejection.reason);
+  return text;
+}
