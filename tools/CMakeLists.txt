@@ -1,0 +1,5 @@
+# Each tool is a library, which the Python package links too, and a main.
+add_subdirectory(common)
+add_subdirectory(gemm-opt)
+add_subdirectory(gemm-compile)
+add_subdirectory(gemm-run)

@@ -1,0 +1,239 @@
+"""gemm-compile and gemm-run, as a user runs them."""
+
+import json
+import os
+import re
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support import commands
+from support.backends import MAIN_LOOPS
+from support.matrices import INPUT_TYPES
+
+MOCK_DRIVER = commands.ROOT / "build/test/unit/mock"
+SMALL = "--shape 64x64x64 --target sm_80"
+LINEAR = """
+func.func @linear(%x: memref<?x64xf16>, %w: memref<64x40xf16, strided<[1, 72], offset: 3>>,
+                  %y: memref<?x40xf32>) {
+  gemm.matmul %x, %w into %y {config = #gemm.config<"tile=32x32x32">}
+      : memref<?x64xf16>, memref<64x40xf16, strided<[1, 72], offset: 3>> into memref<?x40xf32>
+  return
+}
+"""
+
+
+@pytest.fixture(autouse=True)
+def _in_a_folder_with_a_source(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("linear.mlir").write_text(LINEAR)
+
+
+@pytest.fixture
+def mock_gpu(monkeypatch):
+    """A driver whose kernels do nothing, and take a microsecond for each block."""
+    if not MOCK_DRIVER.exists():
+        pytest.skip("needs the mock driver, which is built with the unit tests")
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(MOCK_DRIVER))
+
+
+def run(command, status=0, stdout=subprocess.PIPE, stdin=""):
+    tool, *arguments = shlex.split(command)
+    done = subprocess.run(
+        [commands.find(tool), *arguments],
+        input=stdin,
+        stdout=stdout,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+    assert done.returncode == status, done.stderr
+    assert "tilegemm crashed" not in done.stderr, done.stderr
+    return done
+
+
+def refusal(command):
+    return run(command, status=1).stderr
+
+
+def plan(arguments):
+    return json.loads(run(f"gemm-compile {arguments} --emit plan").stdout)
+
+
+@pytest.mark.parametrize("tool", ["gemm-compile", "gemm-run"])
+def test_help_lists_only_our_flags(tool):
+    text = run(f"{tool} --help").stdout
+    assert "--b-dtype" in text
+    assert len(re.findall(r"^  -", text, re.MULTILINE)) < 30
+    assert run(f"{tool} --version").stdout.startswith("tilegemm ")
+
+
+def test_plan_gives_a_config_that_reproduces_it():
+    problem = "--shape 16x4096x4096 --dtype bf16 --layout nt --target H100 --sm-count 100"
+    chosen = plan(problem)
+    assert chosen["target"] == {"arch": "sm_90a", "sm_count": 100}
+    assert (chosen["kind"], chosen["atom"], chosen["swap"]) == ("mma", "m64nNk16", True)
+    assert chosen["tile"][0] <= 16 < chosen["tile"][1]
+    parts = [us for name, us in chosen["estimate"].items() if name.endswith("_us")]
+    assert sum(parts) == pytest.approx(chosen["predicted_us"], abs=0.01)
+    for candidate in chosen, chosen["runners_up"][-1]:
+        pinned = plan(f"{problem} --config {candidate['config']}")
+        assert pinned["candidates"] == 1
+        assert (pinned["config"], pinned["blocks"]) == (candidate["config"], candidate["blocks"])
+
+
+@pytest.mark.parametrize("shape", ["0x64x64", "64x0x64", "64x64x0"])
+def test_plan_of_an_empty_problem(shape):
+    assert (plan(f"--shape {shape} --target a10")["blocks"] > 0) == shape.endswith("x0")
+
+
+def test_explain_shows_the_winner_and_why_others_are_illegal():
+    problem = "--shape 4096x4096x4096 --target t4"
+    table, chosen = run(f"gemm-compile {problem} --explain").stdout, plan(problem)
+    assert f"Chosen: {chosen['config']}" in table
+    assert chosen["rejected"][0]["reason"] in table
+    both = run(f"gemm-compile {problem} --explain --emit plan")
+    assert (json.loads(both.stdout), both.stderr) == (chosen, table)
+
+
+def test_flags_pin_over_a_file():
+    assert plan("linear.mlir --target a10")["tile"] == [32, 32, 32]
+    assert plan("linear.mlir --target a10 --config tile=64x32x32")["tile"] == [64, 32, 32]
+
+
+@pytest.mark.parametrize(
+    ("emit", "expected"),
+    [("mlir", "gemm.mma_sync"), ("llvm", "nvptx64"), ("ptx", ".target sm_86")],
+)
+def test_emits_each_text_from_standard_input(emit, expected):
+    assert expected in run(f"gemm-compile - --target a10 --emit {emit}", stdin=LINEAR).stdout
+
+
+def test_emits_a_cubin():
+    run(f"gemm-compile {SMALL} --emit cubin -o out.cubin --ptxas {commands.find('ptxas')}")
+    assert Path("out.cubin").read_bytes().startswith(b"\x7fELF")
+
+
+@pytest.mark.parametrize("emit", ["plan", "ptx"])
+def test_remarks_go_to_standard_error(emit):
+    done = run(f"gemm-compile {SMALL} --dtype e4m3 --emit {emit}")
+    assert re.search("remark: .*widened exactly to f16", done.stderr)
+    assert "remark" not in done.stdout
+
+
+@pytest.mark.parametrize("tool", ["gemm-compile", "gemm-run --emulate"])
+@pytest.mark.parametrize(
+    ("arguments", "reason"),
+    [
+        ("", "give an .mlir file, or a problem"),
+        ("--shape 64x64", "write MxNxK"),
+        ("--shape 64x64x99999999999999999999", "write MxNxK"),
+        (f"{SMALL} --frobnicate", "Unknown command line argument"),
+        (f"{SMALL} --b-dtype half", "--b-dtype: unknown type 'half'"),
+        (f"{SMALL} --dtype s8 --b-dtype f16", "both must be floats or both integers"),
+        (f"{SMALL} --dtype bf16 --acc-dtype f16", "use f32"),
+        (f"{SMALL} --layout xy", "use nn, nt, tn or tt"),
+        (f"{SMALL} --sm-count 0", "must be from 1"),
+        (f"{SMALL} --config stages", "write name=value"),
+        (f"{SMALL} --config tile=64x64x20", "cannot work on sm_80"),
+        (f"{SMALL} --tuning absent.json", "cannot read the tuning file 'absent.json'"),
+        (f"{SMALL} --tuning linear.mlir", "is damaged"),
+        ("--shape 64x64x64 --target sm_70", "unknown target 'sm_70'"),
+        ("absent.mlir", "cannot read 'absent.mlir'"),
+        (".", "cannot read '.'"),
+        ("linear.mlir --dtype bf16", "--dtype does not apply to a file"),
+    ],
+)
+def test_bad_input_is_refused_with_its_reason(tool, arguments, reason):
+    assert reason in refusal(f"{tool} {arguments}")
+
+
+@pytest.mark.parametrize(
+    ("command", "reason"),
+    [
+        (f"gemm-compile {SMALL} --emit sass", "Cannot find option named 'sass'"),
+        (f"gemm-compile {SMALL} --emit plan -o absent/out", "cannot write 'absent/out'"),
+        (f"gemm-compile {SMALL} --emit plan -o /dev/full", "No space left"),
+        (f"gemm-compile {SMALL} --emit cubin --ptxas ./absent", "cannot run ./absent"),
+        ("gemm-compile linear.mlir --shape 8x40x64", "either a file or --shape"),
+        ("gemm-run linear.mlir --shape 8x48x64 --emulate", "is for ?x40x64"),
+        (f"gemm-run {SMALL} --device 999", "add --emulate"),
+        (f"gemm-run {SMALL} --emulate --bench", "--bench needs a GPU"),
+        (f"gemm-run {SMALL} --emulate --emulate-limit 1000", "the limit is 1000"),
+        ("gemm-run --shape 100000x100000x100000 --emulate", "too large to emulate"),
+    ],
+)
+def test_bad_request_is_refused_with_its_reason(command, reason):
+    assert reason in refusal(command)
+
+
+def test_error_in_a_file_names_its_place_and_spares_the_output():
+    Path("bad.mlir").write_text(LINEAR.replace("into %y", "into %z"))
+    Path("out.ptx").write_text("earlier")
+    assert re.match(r"bad\.mlir:4:\d+: error", refusal("gemm-compile bad.mlir -o out.ptx"))
+    assert Path("out.ptx").read_text() == "earlier"
+
+
+def test_closed_pipe_is_no_signal():
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer) as pipe:
+        assert "Broken pipe" in run(f"gemm-compile {SMALL} --explain", 1, stdout=pipe).stderr
+
+
+@pytest.mark.parametrize("dtype", INPUT_TYPES)
+def test_checks_every_type(dtype):
+    report = run(f"gemm-run --shape 33x40x96 --dtype {dtype} --target sm_89 --emulate --check")
+    assert "check passed: 1320 of 1320 elements" in report.stdout
+
+
+@pytest.mark.parametrize("target", MAIN_LOOPS)
+def test_checks_a_file_with_a_dynamic_size(target):
+    report = run(f"gemm-run linear.mlir --shape 50x?x? --target {target} --emulate --integers")
+    assert f"running 50x40x64 for {target} on the emulator" in report.stdout
+    assert "2000 of 2000 elements compared, all exact" in report.stdout
+
+
+def test_lowered_source_runs_only_as_it_is():
+    run(f"gemm-compile {SMALL} --emit mlir -o lowered.mlir")
+    assert "check passed" in run("gemm-run lowered.mlir --emulate --check").stdout
+    assert "sm_80" in refusal("gemm-compile lowered.mlir --target sm_75")
+    assert "drop --config" in refusal("gemm-compile lowered.mlir --config stages=2")
+
+
+def test_falls_back_to_the_emulator_and_says_so():
+    done = run(f"gemm-run {SMALL} --device 999 --emulate-without-gpu --check")
+    assert "emulating, since" in done.stderr
+    assert "on the emulator" in done.stdout
+
+
+@pytest.mark.usefixtures("mock_gpu")
+def test_kernel_that_writes_nothing_fails_the_check_and_is_not_saved():
+    reason = refusal("gemm-run --shape 256x256x256 --check --tune --tune-count 1")
+    assert "65536 of the 65536 elements compared are wrong; C[0,0] is -nan" in reason
+    assert not Path("tilegemm-tuning.json").exists()
+
+
+@pytest.mark.usefixtures("mock_gpu")
+def test_tuning_saves_the_fastest_for_the_compiler():
+    problem = "--shape 512x512x1024 --dtype bf16 --layout nt"
+    untuned = plan(problem)
+    candidates = [untuned, *untuned["runners_up"]]
+    fastest = min(candidates, key=lambda candidate: candidate["blocks"])
+    report = run(f"gemm-run {problem} --tune --tune-count 10 --bench --tuning t.json").stdout
+    assert all(candidate["config"] in report for candidate in candidates)
+    assert f"bench: {fastest['blocks']:.2f} us" in report
+
+    run("gemm-run --shape 256x256x256 --tune --tune-count 1 --tuning t.json")
+    assert len(json.loads(Path("t.json").read_text())["entries"]) == 2
+    tuned = plan(f"{problem} --tuning t.json")
+    assert (tuned["candidates"], tuned["blocks"]) == (1, fastest["blocks"])
+
+
+@pytest.mark.gpu
+def test_tunes_checks_and_times_on_the_gpu():
+    report = run("gemm-run --shape 1000x1000x1000 --tune --tune-count 4 --check --bench").stdout
+    assert "check passed" in report
+    assert 1 < float(re.search(r"bench: (\S+) us", report)[1]) < 1000
+    assert Path("tilegemm-tuning.json").exists()

@@ -1,0 +1,186 @@
+//===- Job.cpp - The kernel that a command line asks for ------------------===//
+
+#include "common/Job.h"
+
+#include "tilegemm/Engine/Engine.h"
+#include "tilegemm/Planner/Planner.h"
+#include "tilegemm/Support/Try.h"
+#include "tilegemm/Tuning/TuningTable.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/WithColor.h"
+
+using namespace tilegemm;
+using namespace tilegemm::tools;
+namespace cl = llvm::cl;
+
+cl::OptionCategory &tools::kernelCategory() {
+  static cl::OptionCategory category("Choosing the kernel");
+  return category;
+}
+
+cl::OptionCategory &tools::toolCategory() {
+  static cl::OptionCategory category("Choosing what to do");
+  return category;
+}
+
+KernelFlags::KernelFlags()
+    : input(cl::Positional, cl::desc("[in.mlir, or - for standard input]")),
+      shape("shape", cl::value_desc("MxNxK"),
+            cl::desc("C[M,N] = A[M,K] * B[K,N]")),
+      layout("layout", cl::value_desc("nn|nt|tn|tt"), cl::init("nn"),
+             cl::desc("A, then B: n is row-major, t is stored transposed "
+                      "(default nn)")),
+      dtype("dtype", cl::value_desc("type"), cl::init("f16"),
+            cl::desc("The inputs' type: f16 (default) bf16 f32 tf32 f64 e4m3 "
+                     "e5m2 s8 u8 s4 u4")),
+      bDtype("b-dtype", cl::value_desc("type"),
+             cl::desc("The type of B, if it is not that of A")),
+      accDtype("acc-dtype", cl::value_desc("type"),
+               cl::desc("The sums' type (default f32; f64 for f64; s32 for "
+                        "integers)")),
+      outDtype("out-dtype", cl::value_desc("type"),
+               cl::desc("The result's type (default the inputs'; bf16 for "
+                        "fp8; s32 for integers)")),
+      dynamic("dynamic", cl::desc("Plan for --shape, but take sizes and "
+                                  "strides at launch, as Python's kernels do")),
+      target("target", cl::value_desc("name"),
+             cl::desc("An architecture (sm_86), a device (a10) or native\n"
+                      "(default the file's, else the GPU's, else sm_90a)")),
+      smCount("sm-count", cl::value_desc("count"),
+              cl::desc("The SMs to plan for and to use")),
+      config("config", cl::value_desc("pins"),
+             cl::desc("Any of atom, tile, warps, stages, cluster, split_k, "
+                      "schedule, swap\nand pdl, as in "
+                      "tile=128x128x64,stages=3")),
+      tuning("tuning", cl::value_desc("file"),
+             cl::desc("A file of configs that gemm-run --tune has found")) {
+  for (cl::Option *flag : std::initializer_list<cl::Option *>{
+           &input, &shape, &layout, &dtype, &bDtype, &accDtype, &outDtype,
+           &dynamic, &target, &smCount, &config, &tuning})
+    flag->addCategory(kernelCategory());
+}
+
+/// The type that `flag` names, or `fallback` if it was not given.
+static Result<ElementType> typeOf(const cl::opt<std::string> &flag,
+                                  ElementType fallback) {
+  if (!flag.getNumOccurrences())
+    return fallback;
+  Result<ElementType> type = parseElementType(flag);
+  if (!type)
+    return makeError("--", flag.ArgStr.str(), ": ", type.error().message);
+  return type;
+}
+
+static Result<Problem> problemOf(const KernelFlags &flags) {
+  if (!flags.shape.getNumOccurrences())
+    return makeError("give an .mlir file, or a problem such as --shape "
+                     "256x4096x4096 --dtype bf16; --help lists the flags");
+  TILEGEMM_TRY_ASSIGN(Shape shape, parseShape(flags.shape));
+  TILEGEMM_TRY_ASSIGN(auto a, typeOf(flags.dtype, ElementType::F16));
+  TILEGEMM_TRY_ASSIGN(auto b, typeOf(flags.bDtype, a));
+  TILEGEMM_TRY_ASSIGN(auto c, typeOf(flags.outDtype, defaultResult(a, b)));
+  TILEGEMM_TRY_ASSIGN(Problem problem,
+                      denseProblem(shape, flags.layout, a, b, storageOf(c)));
+  TILEGEMM_TRY_ASSIGN(problem.accumulator,
+                      typeOf(flags.accDtype, problem.accumulator));
+  TILEGEMM_TRY(checkTypes(a, b, problem.accumulator, problem.c.type));
+  return problem;
+}
+
+static Status readSource(const KernelFlags &flags, Job &job) {
+  for (const cl::Option *flag : std::initializer_list<const cl::Option *>{
+           &flags.layout, &flags.dtype, &flags.bDtype, &flags.accDtype,
+           &flags.outDtype, &flags.dynamic})
+    if (flag->getNumOccurrences())
+      return makeError("--", flag->ArgStr.str(), " does not apply to a file, ",
+                       "whose memrefs give the types and layouts; drop it");
+  auto file = llvm::MemoryBuffer::getFileOrSTDIN(flags.input);
+  if (!file)
+    return makeError("cannot read '", flags.input.getValue(),
+                     "': ", file.getError().message());
+  job.source = (*file)->getBuffer().str();
+  job.sourceName = (*file)->getBufferIdentifier().str();
+  return {};
+}
+
+static Result<Target> targetOf(const KernelFlags &flags, const DeviceInfo *gpu,
+                               std::optional<Target> ofSource) {
+  std::optional<int> smCount;
+  if (flags.smCount.getNumOccurrences())
+    smCount = flags.smCount;
+  std::string_view name = flags.target;
+  if (name.empty() && ofSource) {
+    if (smCount) {
+      TILEGEMM_TRY(resolveTarget(ofSource->arch->name, nullptr, smCount));
+      ofSource->leavesSmsFree |= *smCount < ofSource->smCount;
+      ofSource->smCount = *smCount;
+    }
+    return *ofSource;
+  }
+  if (gpu)
+    return resolveTarget(name.empty() ? "native" : name, gpu, smCount);
+  return chooseTarget(name, smCount);
+}
+
+Result<Job> Job::load(const KernelFlags &flags, const DeviceInfo *gpu) {
+  Job job;
+  TILEGEMM_TRY_ASSIGN(job.pins, parseConfig(flags.config));
+  if (flags.input.empty()) {
+    TILEGEMM_TRY_ASSIGN(job.problem, problemOf(flags));
+    auto [m, n, k] = job.problem->shape;
+    job.dense =
+        !flags.dynamic && m != kDynamic && n != kDynamic && k != kDynamic;
+    TILEGEMM_TRY_ASSIGN(job.target, targetOf(flags, gpu, std::nullopt));
+    return job;
+  }
+
+  TILEGEMM_TRY(readSource(flags, job));
+  TILEGEMM_TRY_ASSIGN(Program program, job.open());
+  TILEGEMM_TRY_ASSIGN(job.target, targetOf(flags, gpu, program.target()));
+  if (auto request = program.request()) {
+    job.problem = request->first;
+    job.pins = merge(job.pins, request->second);
+  } else {
+    job.problem = request.error();
+  }
+  return job;
+}
+
+Result<Program> Job::open() const {
+  return source ? Program::parse(*source, sourceName)
+                : Program::build(*problem, dense);
+}
+
+Result<Program> Job::lower(const Config &config) const {
+  TILEGEMM_TRY_ASSIGN(Program program, open());
+  Config chosen = config;
+  // The program does not hold the sizes that it is to be planned for.
+  if (!dense) {
+    TILEGEMM_TRY_ASSIGN(Ranking ranking, rankPlans(*problem, target, config));
+    chosen = ranking.plans.front().config();
+  }
+  TILEGEMM_TRY(program.lower(target, chosen));
+  if (const Arch *arch = program.manifest().arch; arch != target.arch)
+    return makeError(sourceName, " has already been lowered for ", arch->name,
+                     "; drop --target, or start from its source");
+  if (!problem && config != Config())
+    return makeError(sourceName, " has already been lowered; drop --config, "
+                                 "or start from its source");
+  return program;
+}
+
+Status Job::applyTuning(std::string_view path, const Problem &tuned) {
+  if (path.empty())
+    return {};
+  TILEGEMM_TRY_ASSIGN(TuningTable table, TuningTable::load(path));
+  pins = table.refine(tuned, target, pins);
+  return {};
+}
+
+void tools::printRemarks(const Program &program) {
+  for (llvm::StringRef remark : program.remarks()) {
+    if (!remark.contains("remark: "))
+      llvm::WithColor::remark();
+    llvm::errs() << remark.rtrim() << "\n";
+  }
+}

@@ -1,0 +1,59 @@
+//===- Job.h - The kernel that a command line asks for ----------*- C++ -*-===//
+
+#ifndef TILEGEMM_TOOLS_COMMON_JOB_H
+#define TILEGEMM_TOOLS_COMMON_JOB_H
+
+#include "tilegemm/Compiler/Program.h"
+
+#include "llvm/Support/CommandLine.h"
+
+namespace tilegemm::tools {
+
+/// The two groups of flags that --help shows.
+llvm::cl::OptionCategory &kernelCategory();
+llvm::cl::OptionCategory &toolCategory();
+
+/// The flags that gemm-compile and gemm-run share. Constructing them registers
+/// them, so a library that holds several tools has only one tool's flags.
+struct KernelFlags {
+  KernelFlags();
+
+  llvm::cl::opt<std::string> input, shape, layout;
+  llvm::cl::opt<std::string> dtype, bDtype, accDtype, outDtype;
+  llvm::cl::opt<bool> dynamic;
+  llvm::cl::opt<std::string> target;
+  llvm::cl::opt<int> smCount;
+  llvm::cl::opt<std::string> config, tuning;
+};
+
+struct Job {
+  /// `gpu` is the one that will run the kernel, if any will.
+  static Result<Job> load(const KernelFlags &flags, const DeviceInfo *gpu);
+
+  /// A new program, not yet lowered. Threads may call these two at once.
+  Result<Program> open() const;
+  /// A new program, lowered with `config` as its pins.
+  Result<Program> lower(const Config &config) const;
+
+  /// Adds to `pins` what a tuning file, if `path` names one, has for `tuned`.
+  Status applyTuning(std::string_view path, const Problem &tuned);
+
+  /// The input file, if there is one.
+  std::optional<std::string> source;
+  std::string sourceName;
+  /// Without a file, whether the sizes and strides are constants.
+  bool dense = true;
+
+  /// An error for thread-level source, whose choices have been made.
+  Result<Problem> problem;
+  Target target;
+  /// Those of --config over those of the source.
+  Config pins;
+};
+
+/// Prints the program's remarks to standard error.
+void printRemarks(const Program &program);
+
+} // namespace tilegemm::tools
+
+#endif // TILEGEMM_TOOLS_COMMON_JOB_H

@@ -1,0 +1,6 @@
+add_tilegemm_library(GemmCompileMain GemmCompile.cpp Ptxas.cpp
+  LINK TileGemmToolSupport)
+
+add_executable(gemm-compile main.cpp)
+target_link_libraries(gemm-compile PRIVATE GemmCompileMain)
+install(TARGETS gemm-compile)

@@ -1,0 +1,97 @@
+//===- GemmCompile.cpp - From a matmul to a plan, IR, PTX or a cubin ------===//
+
+#include "Ptxas.h"
+#include "common/Job.h"
+#include "common/Process.h"
+#include "common/Tools.h"
+#include "tilegemm/Planner/AtomSelection.h"
+#include "tilegemm/Planner/Report.h"
+#include "tilegemm/Support/Try.h"
+#include "llvm/Support/WithColor.h"
+
+using namespace tilegemm;
+using namespace tilegemm::tools;
+namespace cl = llvm::cl;
+
+namespace {
+enum class Emit : uint8_t { Plan, Mlir, Llvm, Ptx, Cubin };
+
+struct Flags : KernelFlags {
+  cl::opt<Emit> emit{
+      "emit", cl::desc("What to write (default ptx)"), cl::init(Emit::Ptx),
+      cl::values(
+          clEnumValN(Emit::Plan, "plan", "The planner's choice, as JSON"),
+          clEnumValN(Emit::Mlir, "mlir", "MLIR at the thread level"),
+          clEnumValN(Emit::Llvm, "llvm", "LLVM IR"),
+          clEnumValN(Emit::Ptx, "ptx", "PTX"),
+          clEnumValN(Emit::Cubin, "cubin", "Machine code, from ptxas")),
+      cl::cat(toolCategory())};
+  cl::opt<bool> explain{"explain",
+                        cl::desc("Write the candidates as a table; beside "
+                                 "--emit, to standard error"),
+                        cl::cat(toolCategory())};
+  cl::opt<std::string> output{
+      "o", cl::value_desc("file"), cl::init("-"),
+      cl::desc("Where to write (default standard output)"),
+      cl::cat(toolCategory())};
+  cl::opt<std::string> ptxas{"ptxas", cl::value_desc("file"),
+                             cl::desc("The assembler for --emit cubin"),
+                             cl::cat(toolCategory())};
+};
+} // namespace
+
+static Result<std::string> emitPlan(const Job &job) {
+  TILEGEMM_TRY(job.problem);
+  TILEGEMM_TRY_ASSIGN(const Atom *atom,
+                      selectAtom(*job.problem, *job.target.arch, job.pins));
+  if (std::string note = describeFallback(*job.problem, *atom); !note.empty())
+    llvm::WithColor::remark() << note << "\n";
+  return planAsJson(*job.problem, job.target, job.pins);
+}
+
+static Result<std::string> emit(const Flags &flags, const Job &job) {
+  if (flags.emit == Emit::Plan)
+    return emitPlan(job);
+  TILEGEMM_TRY_ASSIGN(Program program, job.lower(job.pins));
+  printRemarks(program);
+  if (flags.emit == Emit::Mlir)
+    return program.emitMLIR();
+  if (flags.emit == Emit::Llvm)
+    return program.emitLLVM();
+  TILEGEMM_TRY_ASSIGN(std::string ptx, program.emitPtx());
+  if (flags.emit == Emit::Ptx)
+    return ptx;
+  return assemble(ptx, *job.target.arch, flags.ptxas);
+}
+
+static Status compile(const Flags &flags) {
+  if (!flags.input.empty() && flags.shape.getNumOccurrences())
+    return makeError("give either a file or --shape, not both");
+  if (flags.emit == Emit::Cubin && flags.output == "-" &&
+      llvm::outs().is_displayed())
+    return makeError("a cubin is not text; name a file for it with -o");
+  TILEGEMM_TRY_ASSIGN(Job job, Job::load(flags, /*gpu=*/nullptr));
+  if (job.problem)
+    TILEGEMM_TRY(job.applyTuning(flags.tuning, *job.problem));
+
+  if (flags.explain) {
+    TILEGEMM_TRY(job.problem);
+    TILEGEMM_TRY_ASSIGN(std::string table,
+                        planAsTable(*job.problem, job.target, job.pins));
+    if (!flags.emit.getNumOccurrences())
+      return writeOutput(flags.output, table);
+    llvm::errs() << table;
+  }
+  TILEGEMM_TRY_ASSIGN(std::string contents, emit(flags, job));
+  return writeOutput(flags.output, contents);
+}
+
+int tilegemm::gemmCompileMain(int argc, char **argv) {
+  Flags flags;
+  return runTool(argc, argv,
+                 "Compiles a matmul for an NVIDIA GPU.\n\n"
+                 "  gemm-compile in.mlir --target a10 -o out.ptx\n"
+                 "  gemm-compile --shape 256x4096x4096 --dtype bf16 "
+                 "--layout nt --explain\n",
+                 [&] { return compile(flags); });
+}

@@ -1,0 +1,12 @@
+# The data and the reference, which know nothing of the compiler.
+add_tilegemm_library(GemmRunCheck Check.cpp Elements.cpp HostMatrix.cpp
+  LINK TileGemmRuntime TileGemmLLVMHeaders LLVMSupport)
+target_include_directories(GemmRunCheck PUBLIC .)
+target_compile_options(GemmRunCheck PRIVATE -O2)
+
+add_tilegemm_library(GemmRunMain GemmRun.cpp GpuOperands.cpp Tune.cpp
+  LINK GemmRunCheck TileGemmToolSupport)
+
+add_executable(gemm-run main.cpp)
+target_link_libraries(gemm-run PRIVATE GemmRunMain)
+install(TARGETS gemm-run)

@@ -1,0 +1,315 @@
+//===- GemmRun.cpp - Run, check, time and tune a kernel -------------------===//
+
+#include "Check.h"
+#include "Tune.h"
+#include "common/Process.h"
+#include "common/Tools.h"
+#include "tilegemm/Emulator/Emulator.h"
+#include "tilegemm/Runtime/Binding.h"
+#include "tilegemm/Support/Try.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/WithColor.h"
+#include "llvm/Support/xxhash.h"
+
+using namespace tilegemm;
+using namespace tilegemm::tools;
+using llvm::formatv;
+using llvm::outs;
+namespace cl = llvm::cl;
+
+/// For a dynamic size that --shape does not give. It suits every alignment, and
+/// leaves most tiles ragged.
+static constexpr int64_t kDefaultSize = 224;
+static constexpr const char *kDefaultTuningFile = "tilegemm-tuning.json";
+
+namespace {
+struct Flags : KernelFlags {
+  cl::cat category{toolCategory()};
+  cl::opt<bool> check{"check", category,
+                      cl::desc("Compare the result with a reference in f64")};
+  cl::opt<bool> integers{
+      "integers", category,
+      cl::desc("Check exactly, on inputs that are small integers")};
+  cl::opt<bool> bench{"bench", category,
+                      cl::desc("Time the kernel, with L2 cold")};
+  cl::opt<bool> tune{
+      "tune", category,
+      cl::desc("Time the best candidates, and add the fastest to "
+               "the --tuning file\n(default tilegemm-tuning.json)")};
+  cl::opt<unsigned> tuneCount{
+      "tune-count", category, cl::value_desc("count"), cl::init(24),
+      cl::desc("The candidates that --tune times (default 24)")};
+  cl::opt<int> device{"device", category, cl::value_desc("number"),
+                      cl::desc("The GPU to run on (default 0)")};
+  cl::opt<bool> emulate{"emulate", category,
+                        cl::desc("Run the kernel on the CPU")};
+  cl::opt<bool> emulateWithoutGpu{"emulate-without-gpu", category,
+                                  cl::desc("Emulate only if there is no GPU")};
+  cl::opt<int64_t> emulateLimit{
+      "emulate-limit", category, cl::value_desc("count"),
+      cl::init(kDefaultEmulationLimit),
+      cl::desc("The most multiply-adds to emulate (default 2^32)")};
+  cl::opt<uint64_t> seed{
+      "seed", category, cl::value_desc("number"),
+      cl::desc("Picks the inputs, and the emulator's order of warps")};
+
+  bool checks() const { return check || integers; }
+  bool times() const { return bench || tune; }
+  EmulatorOptions emulatorOptions() const { return {seed, emulateLimit}; }
+  std::string tuningFile() const {
+    return tuning.empty() ? kDefaultTuningFile : tuning.getValue();
+  }
+};
+
+/// One run of the tool, a step to a method.
+class Runner {
+public:
+  explicit Runner(const Flags &flags) : flags(flags), random(flags.seed) {}
+  Status run();
+
+private:
+  Status chooseDevice();
+  Status chooseShape();
+  Status loadTuning();
+  Status makeArguments(const Manifest &manifest);
+  Status execute(const Program &program);
+  Result<Arithmetic> expectedArithmetic(const Manifest &manifest);
+  Status executeAndCheck(const Program &program);
+  Status printTime(const Stopwatch &stopwatch);
+
+  Problem sizedProblem() const {
+    Problem problem = *job.problem;
+    problem.shape = shape;
+    return problem;
+  }
+
+  const Flags &flags;
+  std::mt19937_64 random;
+  /// Null when emulating.
+  Device *device = nullptr;
+  Job job;
+  Shape shape;
+  std::vector<HostMatrix> arguments;
+  std::optional<Kernel> kernel;
+  /// The program before lowering, whose epilogue the check evaluates.
+  std::optional<Program> original;
+};
+} // namespace
+
+Status Runner::chooseDevice() {
+  if (!flags.emulate) {
+    Result<Device *> gpu = Device::open(flags.device);
+    if (gpu) {
+      device = *gpu;
+      return {};
+    }
+    if (!flags.emulateWithoutGpu)
+      return makeError(gpu.error().message,
+                       "; add --emulate to run the kernel on the CPU");
+    llvm::WithColor::note()
+        << "emulating, since " << gpu.error().message << "\n";
+  }
+  if (flags.times())
+    return makeError(flags.bench ? "--bench" : "--tune",
+                     " needs a GPU; the emulator says nothing about speed");
+  return {};
+}
+
+/// The sizes that a kernel fixes, taking its arguments to be A, B and C.
+static Shape fixedSizesOf(const Manifest &manifest) {
+  auto sizeOf = [&](size_t argument, int dim) {
+    return argument < manifest.arguments.size()
+               ? manifest.arguments[argument].sizes[dim]
+               : kDynamic;
+  };
+  // kDynamic is less than any size.
+  return {std::max(sizeOf(0, 0), sizeOf(2, 0)),
+          std::max(sizeOf(1, 1), sizeOf(2, 1)),
+          std::max(sizeOf(0, 1), sizeOf(1, 0))};
+}
+
+Status Runner::chooseShape() {
+  Shape fixed, given = {kDynamic, kDynamic, kDynamic};
+  if (job.problem) {
+    fixed = job.problem->shape;
+  } else {
+    TILEGEMM_TRY_ASSIGN(Program program, job.lower(job.pins));
+    fixed = fixedSizesOf(program.manifest());
+  }
+  if (flags.shape.getNumOccurrences()) {
+    TILEGEMM_TRY_ASSIGN(given, parseShape(flags.shape));
+  }
+  for (auto size : {&Shape::m, &Shape::n, &Shape::k}) {
+    if (fixed.*size != kDynamic && given.*size != kDynamic &&
+        fixed.*size != given.*size)
+      return makeError("--shape is ", given, " but ", job.sourceName,
+                       " is for ", fixed,
+                       "; change only the sizes that are '?'");
+    shape.*size = std::max(fixed.*size, given.*size);
+    if (shape.*size == kDynamic)
+      shape.*size = kDefaultSize;
+  }
+  return {};
+}
+
+Status Runner::loadTuning() {
+  if (!flags.tune)
+    return job.problem ? job.applyTuning(flags.tuning, sizedProblem())
+                       : Status();
+  TILEGEMM_TRY(job.problem);
+  if (flags.tuneCount == 0)
+    return makeError("--tune-count must be at least 1");
+  // A damaged file should not come to light only after the timing.
+  if (llvm::sys::fs::exists(flags.tuningFile()))
+    TILEGEMM_TRY(TuningTable::load(flags.tuningFile()));
+  return {};
+}
+
+Status Runner::makeArguments(const Manifest &manifest) {
+  TILEGEMM_TRY_ASSIGN(arguments, allocateArguments(manifest, shape));
+  TILEGEMM_TRY(bindArguments(manifest, refsOf(arguments)));
+  for (auto [matrix, spec] : llvm::zip_equal(arguments, manifest.arguments)) {
+    // Thread-level source does not say whether it rounds to tf32, so it gets
+    // values that such rounding leaves alone.
+    ElementType values = spec.traits.type;
+    if (values == ElementType::F32 && !job.problem)
+      values = ElementType::TF32;
+    if (!spec.written)
+      randomize(matrix, values, flags.integers, random);
+  }
+  return {};
+}
+
+static void printBankConflicts(const EmulationReport &report) {
+  outs() << formatv("bank conflicts: {0} in the main loop, {1} in all\n",
+                    report.mainLoopBankConflicts, report.bankConflicts);
+  for (const SharedAccessCount &count : report.sharedAccesses)
+    if (count.conflicts > 0)
+      outs() << formatv("  {0} in {1} accesses by {2} at {3}{4}\n",
+                        count.conflicts, count.accesses, count.op,
+                        count.location,
+                        count.inMainLoop ? ", in the main loop" : "");
+}
+
+Status Runner::execute(const Program &program) {
+  const Manifest &manifest = program.manifest();
+  std::vector<MatrixRef> refs = refsOf(arguments);
+  TILEGEMM_TRY_ASSIGN(Binding binding, bindArguments(manifest, refs));
+  outs() << formatv("kernel: {0} blocks of {1} threads, {2} bytes of shared "
+                    "memory, schedule {3}\n",
+                    binding.size.blocks, manifest.threads, manifest.sharedBytes,
+                    nameOf(manifest.grid.schedule));
+  outs().flush();
+  if (device) {
+    TILEGEMM_TRY_ASSIGN(kernel, loadKernel(*device, program));
+    outs() << formatv("each thread: {0} registers, {1} bytes of local memory\n",
+                      kernel->registers(), kernel->localBytes());
+    return runOnce(*device, *kernel, arguments);
+  }
+  TILEGEMM_TRY_ASSIGN(auto emulated, EmulatedKernel::compile(program));
+  TILEGEMM_TRY_ASSIGN(auto report, emulated.run(refs, flags.emulatorOptions()));
+  printBankConflicts(report);
+  return {};
+}
+
+Result<Arithmetic> Runner::expectedArithmetic(const Manifest &manifest) {
+  Arithmetic arithmetic;
+  arithmetic.smallIntegers = flags.integers;
+  if (!manifest.isMatmul) {
+    TILEGEMM_TRY_ASSIGN(original, job.open());
+    TILEGEMM_TRY_ASSIGN(arithmetic.epilogue, original->referenceEpilogue());
+  }
+  if (arguments.size() != 3)
+    return makeError("--check needs a kernel whose arguments are A, B and C");
+  arithmetic.roundsToTf32 =
+      job.problem && job.problem->a.type == ElementType::TF32;
+  arithmetic.accumulator = job.problem
+                               ? job.problem->accumulator
+                               : defaultAccumulator(arguments[0].ref().type,
+                                                    arguments[1].ref().type);
+  return arithmetic;
+}
+
+static uint64_t hashOf(const HostMatrix &matrix) {
+  std::span<std::byte> bytes = matrix.bytes();
+  return llvm::xxh3_64bits(llvm::ArrayRef(
+      reinterpret_cast<const uint8_t *>(bytes.data()), bytes.size()));
+}
+
+Status Runner::executeAndCheck(const Program &program) {
+  TILEGEMM_TRY_ASSIGN(auto arithmetic, expectedArithmetic(program.manifest()));
+  HostMatrix &a = arguments[0], &b = arguments[1], &c = arguments[2];
+  std::pair inputs(hashOf(a), hashOf(b));
+  TILEGEMM_TRY(execute(program));
+  if (inputs != std::pair(hashOf(a), hashOf(b)))
+    return makeError("check failed: the kernel wrote in or around A or B");
+  TILEGEMM_TRY_ASSIGN(auto summary, checkProduct(a, b, c, arithmetic, random));
+  outs() << formatv("check passed: {0} of {1} elements compared, {2}; guards "
+                    "intact\n",
+                    summary.compared, c.ref().sizes[0] * c.ref().sizes[1],
+                    summary.exact ? "all exact" : "all within rounding error");
+  return {};
+}
+
+Status Runner::printTime(const Stopwatch &stopwatch) {
+  TILEGEMM_TRY_ASSIGN(double us, stopwatch.measure(*kernel));
+  double operations = 2.0 * shape.m * shape.n * shape.k, bytes = 0;
+  for (const MatrixRef &matrix : refsOf(arguments))
+    bytes += bitsOf(matrix.type) / 8.0 * matrix.sizes[0] * matrix.sizes[1];
+  outs() << formatv("bench: {0:f2} us, {1:f1} TFLOP/s, {2:f0} GB/s\n", us,
+                    operations / us / 1e6, bytes / us / 1e3);
+  return {};
+}
+
+Status Runner::run() {
+  TILEGEMM_TRY(chooseDevice());
+  TILEGEMM_TRY_ASSIGN(job,
+                      Job::load(flags, device ? &device->info() : nullptr));
+  TILEGEMM_TRY(chooseShape());
+  TILEGEMM_TRY(device ? device->checkRuns(*job.target.arch)
+                      : checkEmulationLimit(shape, flags.emulatorOptions()));
+  if (flags.times() && (shape.m == 0 || shape.n == 0))
+    return makeError(shape,
+                     " has an empty result, so there is nothing to time");
+  TILEGEMM_TRY(loadTuning());
+  outs() << concat("running ", shape, " for ", job.target.arch->name, " on ",
+                   device ? "the GPU " + device->info().name : "the emulator",
+                   "\n");
+  outs().flush();
+
+  TILEGEMM_TRY_ASSIGN(Program program, job.lower(job.pins));
+  TILEGEMM_TRY(makeArguments(program.manifest()));
+  std::optional<Stopwatch> stopwatch;
+  if (flags.times()) {
+    TILEGEMM_TRY_ASSIGN(stopwatch, Stopwatch::create(*device, arguments));
+  }
+  TuningTable::Winner winner;
+  if (flags.tune) {
+    TILEGEMM_TRY_ASSIGN(winner, tune(job, sizedProblem(), flags.tuneCount,
+                                     *device, *stopwatch));
+    TILEGEMM_TRY_ASSIGN(program, job.lower(winner.config));
+  }
+  printRemarks(program);
+
+  TILEGEMM_TRY(flags.checks() ? executeAndCheck(program) : execute(program));
+  if (flags.bench)
+    TILEGEMM_TRY(printTime(*stopwatch));
+  if (flags.tune) {
+    TILEGEMM_TRY(TuningTable::record(flags.tuningFile(), sizedProblem(),
+                                     job.target, winner.config,
+                                     winner.measuredUs));
+    outs() << "tune: saved in " << flags.tuningFile() << "\n";
+  }
+  return {};
+}
+
+int tilegemm::gemmRunMain(int argc, char **argv) {
+  Flags flags;
+  return runTool(
+      argc, argv,
+      "Compiles a matmul and runs it on random inputs.\n\n"
+      "  gemm-run --shape 4096x4096x4096 --dtype f16 --check --bench\n"
+      "  gemm-run in.mlir --target sm_75 --emulate --check\n",
+      [&] { return Runner(flags).run(); });
+}
