@@ -1,0 +1,116 @@
+//===- BindingTest.cpp - What a launch accepts and passes on --------------===//
+
+#include "tilegemm/Runtime/Binding.h"
+
+#include "Expect.h"
+
+using namespace tilegemm;
+
+namespace {
+/// A 200x96x64 product of aligned, row-major f16 matrices.
+class BindingTest : public testing::Test {
+protected:
+  BindingTest() {
+    manifest.arguments.resize(3);
+    manifest.arguments[2].written = true;
+    manifest.extents = {Extent{kDynamic, 2, 0}, Extent{kDynamic, 2, 1},
+                        Extent{kDynamic, 0, 1}};
+    manifest.grid.tile = {64, 64, 32};
+    manifest.isMatmul = true;
+  }
+
+  static void *at(uintptr_t address) {
+    return reinterpret_cast<void *>(address);
+  }
+  Result<Binding> bind() { return bindArguments(manifest, matrices); }
+  template <typename T>
+  T valueOf(const Param &param) {
+    return std::get<T>(bind()->valueOf(param, {}));
+  }
+
+  Manifest manifest;
+  std::array<MatrixRef, 3> matrices = {
+      MatrixRef{at(1 << 20), ElementType::F16, {200, 64}, {72, 1}},
+      MatrixRef{at(2 << 20), ElementType::F16, {64, 96}, {96, 1}},
+      MatrixRef{at(3 << 20), ElementType::F16, {200, 96}, {96, 1}}};
+  MatrixRef &a = matrices[0], &b = matrices[1], &c = matrices[2];
+};
+} // namespace
+
+TEST_F(BindingTest, DerivesTheGridAndTheParameters) {
+  Result<Binding> binding = bind();
+  ASSERT_TRUE(succeeds(binding));
+  EXPECT_EQ(binding->shape, (Shape{200, 96, 64}));
+  EXPECT_EQ(binding->size.blocks, 4 * 2);
+  EXPECT_EQ(valueOf<void *>({ParamKind::Pointer, 1}), b.data);
+  EXPECT_EQ(valueOf<int32_t>({ParamKind::Size, 1, 1}), 96);
+  EXPECT_EQ(valueOf<int64_t>({ParamKind::Stride, 0, 0}), 72);
+  auto map = valueOf<TensorMapDesc>({ParamKind::TensorMap, 0, 1, 32, 64, 64});
+  EXPECT_EQ(map.extents, (std::array<int64_t, 2>{64, 200}));
+  EXPECT_EQ(map.strideBytes, 144);
+}
+
+TEST_F(BindingTest, IgnoresTheStrideOfASingleRow) {
+  manifest.params = {{ParamKind::TensorMap, 0, 1, 32, 64, 64}};
+  a.sizes[0] = c.sizes[0] = 1;
+  a.strides[0] = 7;
+  ASSERT_TRUE(succeeds(bind()));
+  EXPECT_EQ(valueOf<int64_t>({ParamKind::Stride, 0, 0}), 0);
+  EXPECT_EQ(valueOf<TensorMapDesc>(manifest.params[0]).strideBytes, 128);
+}
+
+TEST_F(BindingTest, EmptyMatricesNeedNoAddress) {
+  a.sizes[1] = b.sizes[0] = 0;
+  a.data = b.data = nullptr;
+  ASSERT_TRUE(succeeds(bind()));
+  EXPECT_EQ(bind()->size.blocks, 8);
+  c.data = nullptr;
+  EXPECT_TRUE(failsWith(bind(), "null address"));
+}
+
+TEST_F(BindingTest, RefusesSizesThatDisagree) {
+  c.sizes[1] = 88;
+  EXPECT_TRUE(failsWith(bind(), "must be 200x96"));
+  b.sizes[0] = 56;
+  EXPECT_TRUE(failsWith(bind(), "as many columns as B (56x96 f16"));
+  EXPECT_TRUE(failsWith(bindArguments(manifest, {&a, 1}), "takes 3 matrices"));
+}
+
+TEST_F(BindingTest, RefusesWhatCannotBeAddressed) {
+  a.strides[0] = std::numeric_limits<int64_t>::min();
+  EXPECT_TRUE(failsWith(bind(), "spans more memory"));
+  a.sizes[0] = -1;
+  EXPECT_TRUE(failsWith(bind(), "has a size outside"));
+}
+
+TEST_F(BindingTest, RefusesAResultThatOverlaps) {
+  c.data = b.data;
+  EXPECT_TRUE(failsWith(bind(), "is written, but overlaps B"));
+  c.strides[0] = 0;
+  EXPECT_TRUE(failsWith(bind(), "some of its elements share memory"));
+}
+
+TEST_F(BindingTest, RefusesWhatTheKernelWasNotCompiledFor) {
+  const MatrixRef original = b;
+  auto refuses = [&](auto change, std::string_view words) {
+    change();
+    EXPECT_TRUE(failsWith(bind(), words)) << words;
+    b = original;
+  };
+  refuses([&] { b.type = ElementType::BF16; }, "must hold f16");
+  refuses([&] { b.strides = {1, 64}; }, "must have contiguous rows");
+  refuses([&] { b.data = at((2 << 20) + 2); }, "multiples of 16 bytes");
+  refuses([&] { b.strides[0] = 97; }, "multiples of 16 bytes");
+  refuses([&] { b.strides[0] = -96; }, "that run forwards");
+  refuses([&] { manifest.arguments[1].strides[0] = 128; }, "a stride of 128");
+  refuses([&] { manifest.arguments[1].sizes[0] = 32; }, "must have 32 rows");
+  refuses([&] { a.sizes[1] = b.sizes[0] = 60; }, "a multiple of 8 elements");
+}
+
+TEST_F(BindingTest, RefusesWhatATensorMapCannotDescribe) {
+  manifest.arguments[0].traits.alignBits = 16;
+  a.strides[0] = 65;
+  EXPECT_TRUE(succeeds(bind()));
+  manifest.params = {{ParamKind::TensorMap, 0, 1, 32, 64, 64}};
+  EXPECT_TRUE(failsWith(bind(), "cannot be a tensor map"));
+}

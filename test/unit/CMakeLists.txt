@@ -1,0 +1,33 @@
+find_package(GTest CONFIG)
+if(NOT GTest_FOUND)
+  message(STATUS "Without GoogleTest, the unit tests are not built")
+  return()
+endif()
+find_package(CudaHeaders 12 REQUIRED)
+
+# It has the driver's name, so the runtime's dlopen finds it: already loaded in
+# the unit tests, and through LD_LIBRARY_PATH in the tools' tests.
+add_library(MockDriver SHARED MockDriver.cpp)
+target_link_libraries(MockDriver PRIVATE CudaHeaders::CudaHeaders)
+set_target_properties(MockDriver PROPERTIES
+  OUTPUT_NAME cuda
+  SOVERSION 1
+  CXX_VISIBILITY_PRESET default
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/mock)
+
+add_executable(tilegemm-unit-tests
+  BindingTest.cpp
+  CheckTest.cpp
+  OverlapTest.cpp
+  RuntimeTest.cpp
+  TuningTest.cpp)
+set_target_properties(tilegemm-unit-tests PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(tilegemm-unit-tests PRIVATE ${PROJECT_SOURCE_DIR}/lib)
+target_compile_options(tilegemm-unit-tests PRIVATE -O0)
+target_link_libraries(tilegemm-unit-tests PRIVATE
+  GemmRunCheck MockDriver TileGemmRuntime TileGemmTuning GTest::gtest_main)
+
+add_custom_target(check-tilegemm-unit
+  COMMAND tilegemm-unit-tests --gtest_brief=1
+  USES_TERMINAL)

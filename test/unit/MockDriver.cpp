@@ -1,0 +1,308 @@
+//===- MockDriver.cpp - A libcuda that records and runs nothing -----------===//
+
+#include "MockDriver.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <cudaTypedefs.h>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <utility>
+
+using namespace tilegemm;
+using mock::gpu;
+
+struct CUctx_st {};
+struct CUmod_st {};
+
+struct CUuserObject_st {
+  void *data;
+  CUhostFn destroy;
+  ~CUuserObject_st() { destroy(data); }
+};
+
+struct CUgraph_st {
+  cuuint64_t capture = 0;
+  /// A launch takes a microsecond for each of its blocks.
+  double microseconds = 0;
+  std::vector<std::shared_ptr<CUuserObject_st>> objects;
+};
+
+struct CUgraphExec_st {
+  CUgraph_st graph;
+};
+
+struct CUstream_st {
+  unsigned long long id = 0;
+  CUgraph graph = nullptr;
+  double microseconds = 0;
+  /// The launches that the stream's next one comes after.
+  std::vector<size_t> past;
+};
+
+struct CUevent_st {
+  double microseconds = 0;
+  std::vector<size_t> past;
+};
+
+static std::mutex mutex;
+static CUctx_st primaryContext;
+static std::deque<CUstream_st> streams(1);
+static cuuint64_t capturesBegun = 0;
+static int activeCaptures = 0;
+static thread_local int contextDepth = 0;
+static thread_local CUstreamCaptureMode captureMode =
+    CU_STREAM_CAPTURE_MODE_GLOBAL;
+
+mock::Gpu &mock::gpu() {
+  static Gpu state;
+  return state;
+}
+
+bool mock::hasCurrentContext() { return contextDepth > 0; }
+
+CUstream mock::createStream() {
+  CUstream_st &stream = streams.emplace_back();
+  stream.id = streams.size();
+  return &stream;
+}
+
+void mock::beginCapture(CUstream stream) {
+  ++activeCaptures;
+  stream->graph = new CUgraph_st;
+  stream->graph->capture = ++capturesBegun;
+}
+
+CUgraph mock::endCapture(CUstream stream) {
+  --activeCaptures;
+  return std::exchange(stream->graph, nullptr);
+}
+
+void mock::destroyGraph(CUgraph graph) { delete graph; }
+
+static CUstream_st &resolve(CUstream stream) {
+  return stream ? *stream : streams.front();
+}
+
+static std::byte *toHost(CUdeviceptr address) {
+  return reinterpret_cast<std::byte *>(address);
+}
+
+static CUresult checkUncapturedCall() {
+  if (activeCaptures > 0 && captureMode != CU_STREAM_CAPTURE_MODE_RELAXED)
+    return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+  return contextDepth > 0 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
+}
+
+static CUresult allocate(CUdeviceptr *address, size_t bytes) {
+  if (CUresult refusal = checkUncapturedCall())
+    return refusal;
+  void *memory = std::aligned_alloc(256, (bytes + 255) / 256 * 256);
+  std::memset(memory, 0xCD, bytes);
+  gpu().memory[static_cast<std::byte *>(memory)] = bytes;
+  *address = reinterpret_cast<CUdeviceptr>(memory);
+  return CUDA_SUCCESS;
+}
+
+static CUresult loadModule(CUmodule *module, const void *ptx, unsigned,
+                           CUjit_option *, void **values) {
+  if (CUresult refusal = checkUncapturedCall())
+    return refusal;
+  if (!std::strstr(static_cast<const char *>(ptx), ".entry")) {
+    std::ranges::copy("no entry in the PTX", static_cast<char *>(values[0]));
+    return CUDA_ERROR_INVALID_PTX;
+  }
+  ++gpu().modules;
+  *module = new CUmod_st;
+  return CUDA_SUCCESS;
+}
+
+static CUresult launch(const CUlaunchConfig *config, CUfunction, void **params,
+                       void **) {
+  if (contextDepth == 0)
+    return CUDA_ERROR_INVALID_CONTEXT;
+  CUstream_st &stream = resolve(config->hStream);
+  mock::Launch record = {config->hStream,
+                         config->gridDimX,
+                         config->blockDimX,
+                         config->sharedMemBytes,
+                         1,
+                         false,
+                         nullptr,
+                         stream.past};
+  for (unsigned i = 0; i < config->numAttrs; ++i) {
+    const CUlaunchAttribute &attribute = config->attrs[i];
+    if (attribute.id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
+      record.clusterSize = attribute.value.clusterDim.x;
+    record.isDependent |=
+        attribute.id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+  }
+  record.firstParam = *static_cast<std::byte **>(params[0]);
+  stream.past = {gpu().launches.size()};
+  gpu().launches.push_back(std::move(record));
+  if (stream.graph)
+    stream.graph->microseconds += config->gridDimX;
+  return CUDA_SUCCESS;
+}
+
+static int attributeOf(CUdevice_attribute attribute) {
+  static const std::map<CUdevice_attribute, int> values = {
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 9},
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 0},
+      {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 132},
+      {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 50 << 20},
+      {CU_DEVICE_ATTRIBUTE_CLOCK_RATE, 1980000},
+      {CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, 2619000},
+      {CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, 5120}};
+  return values.at(attribute);
+}
+
+using Functions = std::map<std::pair<std::string, int>, void *>;
+
+/// Gives `Body`, which may return nothing, a driver function's signature.
+template <typename Body, typename... Params>
+static void *wrap(CUresult (*)(Params...), const char *name, Body) {
+  static const char *ownName = name;
+  return reinterpret_cast<void *>(+[](Params... params) {
+    std::lock_guard lock(mutex);
+    if (gpu().failing == ownName)
+      return CUDA_ERROR_UNKNOWN;
+    if constexpr (std::is_void_v<decltype(Body()(params...))>)
+      return Body()(params...), CUDA_SUCCESS;
+    else
+      return Body()(params...);
+  });
+}
+
+#define MOCK(name, version, ...)                                               \
+  functions[{#name, version}] =                                                \
+      wrap(PFN_##name##_v##version(), #name, __VA_ARGS__)
+
+static void addDeviceFunctions(Functions &functions) {
+  MOCK(cuInit, 2000, [](auto) {});
+  MOCK(cuGetErrorName, 6000,
+       [](auto, auto name) { *name = "CUDA_ERROR_MOCK"; });
+  MOCK(cuGetErrorString, 6000, [](auto, auto text) { *text = "mock error"; });
+  MOCK(cuDeviceGetCount, 2000, [](int *count) { *count = 1; });
+  MOCK(cuDeviceGet, 2000, [](auto device, int ordinal) { *device = ordinal; });
+  MOCK(cuDeviceGetName, 2000,
+       [](char *name, auto...) { std::ranges::copy("Mock H100", name); });
+  MOCK(cuDeviceGetAttribute, 2000,
+       [](int *value, auto which, auto) { *value = attributeOf(which); });
+  MOCK(cuDevicePrimaryCtxRetain, 7000,
+       [](auto context, auto) { *context = &primaryContext; });
+  MOCK(cuCtxGetCurrent, 4000, [](auto context) {
+    *context = contextDepth ? &primaryContext : nullptr;
+  });
+  MOCK(cuCtxPushCurrent, 4000, [](auto) { ++contextDepth; });
+  MOCK(cuCtxPopCurrent, 4000, [](auto) { --contextDepth; });
+  MOCK(cuCtxSynchronize, 2000, [] { return checkUncapturedCall(); });
+
+  MOCK(cuMemAlloc, 3020, [](auto... params) { return allocate(params...); });
+  MOCK(cuMemFree, 3020, [](auto address) {
+    gpu().memory.erase(toHost(address));
+    std::free(toHost(address));
+  });
+  MOCK(cuMemGetInfo, 3020,
+       [](auto available, auto total) { *available = *total = 1 << 30; });
+  MOCK(cuMemcpyHtoD, 3020, [](auto to, auto from, auto bytes) {
+    std::memcpy(toHost(to), from, bytes);
+  });
+  MOCK(cuMemcpyDtoH, 3020, [](auto to, auto from, auto bytes) {
+    std::memcpy(to, toHost(from), bytes);
+  });
+  MOCK(cuMemsetD8Async, 3020, [](auto to, auto value, auto bytes, auto stream) {
+    ++gpu().memsets;
+    // A captured one would run only on replay.
+    if (!resolve(stream).graph)
+      std::memset(toHost(to), value, bytes);
+  });
+}
+
+static void addKernelFunctions(Functions &functions) {
+  MOCK(cuModuleLoadDataEx, 2010,
+       [](auto... params) { return loadModule(params...); });
+  MOCK(cuModuleUnload, 2000, [](CUmodule module) {
+    --gpu().modules;
+    delete module;
+  });
+  MOCK(cuModuleGetFunction, 2000, [](auto...) {});
+  MOCK(cuFuncGetAttribute, 2020, [](int *value, auto which, auto) {
+    *value = which == CU_FUNC_ATTRIBUTE_NUM_REGS ? 128 : 0;
+  });
+  MOCK(cuFuncSetAttribute, 9000, [](auto...) {});
+  MOCK(cuOccupancyMaxActiveClusters, 11070,
+       [](int *count, auto...) { *count = gpu().maxActiveClusters; });
+  MOCK(cuTensorMapEncodeTiled, 12000, [](auto...) {});
+  MOCK(cuLaunchKernelEx, 11060,
+       [](auto... params) { return launch(params...); });
+}
+
+static void addStreamFunctions(Functions &functions) {
+  MOCK(cuStreamCreate, 2000,
+       [](auto stream, auto) { *stream = mock::createStream(); });
+  MOCK(cuStreamDestroy, 4000, [](auto) {});
+  MOCK(cuStreamGetId, 12000,
+       [](auto stream, auto id) { *id = resolve(stream).id; });
+  MOCK(cuStreamSynchronize, 2000, [](auto stream) {
+    return resolve(stream).graph ? CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED
+                                 : CUDA_SUCCESS;
+  });
+  MOCK(cuStreamWaitEvent, 3020, [](auto stream, CUevent event, auto) {
+    std::ranges::copy(event->past, std::back_inserter(resolve(stream).past));
+  });
+  MOCK(cuEventCreate, 2000, [](auto event, auto) { *event = new CUevent_st; });
+  MOCK(cuEventDestroy, 4000, [](CUevent event) { delete event; });
+  MOCK(cuEventRecord, 2000, [](CUevent event, auto stream) {
+    *event = {resolve(stream).microseconds, resolve(stream).past};
+  });
+  MOCK(cuEventElapsedTime, 2000, [](float *ms, CUevent from, CUevent to) {
+    *ms = static_cast<float>((to->microseconds - from->microseconds) / 1000);
+  });
+}
+
+static void addGraphFunctions(Functions &functions) {
+  MOCK(cuThreadExchangeStreamCaptureMode, 10010,
+       [](auto mode) { std::swap(*mode, captureMode); });
+  MOCK(cuStreamBeginCapture, 10010,
+       [](auto stream, auto) { mock::beginCapture(stream); });
+  MOCK(cuStreamEndCapture, 10000,
+       [](auto stream, auto graph) { *graph = mock::endCapture(stream); });
+  MOCK(cuStreamGetCaptureInfo, 11030,
+       [](auto stream, auto status, auto id, CUgraph *graph, auto...) {
+         *graph = resolve(stream).graph;
+         *id = *graph ? (*graph)->capture : 0;
+         *status = *graph ? CU_STREAM_CAPTURE_STATUS_ACTIVE
+                          : CU_STREAM_CAPTURE_STATUS_NONE;
+       });
+  MOCK(cuGraphDestroy, 10000, [](auto graph) { mock::destroyGraph(graph); });
+  MOCK(cuGraphInstantiateWithFlags, 11040,
+       [](auto executable, CUgraph graph, auto) {
+         *executable = new CUgraphExec_st{*graph};
+       });
+  MOCK(cuGraphExecDestroy, 10000, [](auto executable) { delete executable; });
+  MOCK(cuGraphLaunch, 10000, [](CUgraphExec executable, auto stream) {
+    resolve(stream).microseconds += executable->graph.microseconds;
+  });
+  MOCK(cuUserObjectCreate, 11030,
+       [](auto object, void *data, auto destroy, auto...) {
+         *object = new CUuserObject_st{data, destroy};
+       });
+  MOCK(cuUserObjectRelease, 11030, [](auto object, auto) { delete object; });
+  MOCK(cuGraphRetainUserObject, 11030, [](CUgraph graph, auto object, auto...) {
+    graph->objects.emplace_back(object);
+  });
+}
+
+CUresult cuGetProcAddress_v2(const char *symbol, void **pfn, int cudaVersion,
+                             cuuint64_t, CUdriverProcAddressQueryResult *) {
+  static Functions functions;
+  if (functions.empty())
+    for (auto add : {addDeviceFunctions, addKernelFunctions, addStreamFunctions,
+                     addGraphFunctions})
+      add(functions);
+  *pfn = functions[{symbol, cudaVersion}];
+  return *pfn ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
+}

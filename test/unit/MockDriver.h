@@ -1,0 +1,53 @@
+//===- MockDriver.h - A libcuda that records and runs nothing ---*- C++ -*-===//
+//
+// Its one GPU has the figures of an H100, and host memory. Like the real driver
+// it wants a current context, and refuses to allocate during a capture.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILEGEMM_TEST_UNIT_MOCKDRIVER_H
+#define TILEGEMM_TEST_UNIT_MOCKDRIVER_H
+
+#include <cstddef>
+#include <map>
+#include <string>
+#include <vector>
+
+struct CUgraph_st;
+struct CUstream_st;
+
+namespace tilegemm::mock {
+
+struct Launch {
+  CUstream_st *stream;
+  unsigned blocks, threads, sharedBytes, clusterSize;
+  bool isDependent;
+  /// The first eight bytes of the first parameter.
+  std::byte *firstParam;
+  /// The launches that an event orders before this one, by index.
+  std::vector<size_t> waitsFor;
+};
+
+struct Gpu {
+  /// The name of a function that is to fail.
+  std::string failing;
+  int maxActiveClusters = 1000;
+
+  std::vector<Launch> launches;
+  /// The size of each live allocation. They start full of garbage.
+  std::map<std::byte *, size_t> memory;
+  int memsets = 0, modules = 0;
+};
+
+Gpu &gpu();
+bool hasCurrentContext();
+
+/// What the application would do through the driver.
+CUstream_st *createStream();
+void beginCapture(CUstream_st *stream);
+CUgraph_st *endCapture(CUstream_st *stream);
+void destroyGraph(CUgraph_st *graph);
+
+} // namespace tilegemm::mock
+
+#endif // TILEGEMM_TEST_UNIT_MOCKDRIVER_H

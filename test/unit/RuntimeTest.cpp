@@ -1,0 +1,237 @@
+//===- RuntimeTest.cpp - The runtime, against a mock driver ---------------===//
+
+#include "Expect.h"
+#include "MockDriver.h"
+#include "tilegemm/Runtime/Kernel.h"
+#include "tilegemm/Runtime/Timing.h"
+
+#include <set>
+#include <thread>
+
+using namespace tilegemm;
+using mock::gpu;
+
+namespace {
+/// Its kernels take one matrix of 64 columns, and have a tile for each 64 rows.
+class RuntimeTest : public testing::Test {
+protected:
+  void SetUp() override {
+    gpu().failing.clear();
+    gpu().launches.clear();
+    Result<Device *> opened = Device::open(0);
+    ASSERT_TRUE(succeeds(opened));
+    device = *opened;
+
+    manifest.entry = "kernel";
+    manifest.arch = findArch("sm_90a");
+    manifest.arguments.resize(1);
+    // The counters start the workspace, so a launch's record shows which it
+    // got.
+    manifest.params = {{.kind = ParamKind::Counters}};
+    manifest.extents = {Extent{kDynamic, 0, 0}, Extent{64}, Extent{4096}};
+    manifest.grid = {.schedule = Schedule::SplitK,
+                     .tile = {64, 64, 64},
+                     .splitK = 2,
+                     .residentBlocks = 132,
+                     .partialBytes = 16384,
+                     .countersPerTile = 1};
+    manifest.threads = 128;
+    manifest.sharedBytes = 65536;
+  }
+
+  Result<Kernel> load() {
+    return Kernel::load(*device, manifest, ".entry kernel");
+  }
+
+  static Status launch(const Kernel &kernel, Stream stream, int64_t tiles = 1,
+                       std::span<std::byte> workspace = {}) {
+    MatrixRef matrix = {reinterpret_cast<void *>(4096),
+                        ElementType::F16,
+                        {64 * tiles, 64},
+                        {64, 1}};
+    return kernel.launch({&matrix, 1}, stream, workspace);
+  }
+
+  /// Launches, and returns the workspace that the kernel was given.
+  static std::byte *workspaceOf(const Kernel &kernel, Stream stream,
+                                int64_t tiles = 1) {
+    EXPECT_TRUE(succeeds(launch(kernel, stream, tiles)));
+    return gpu().launches.back().firstParam;
+  }
+
+  static bool hasZeroCounters(const std::byte *workspace) {
+    return std::all_of(workspace, workspace + 4 * kMaxCounters,
+                       [](std::byte byte) { return byte == std::byte(0); });
+  }
+
+  Device *device = nullptr;
+  Manifest manifest;
+};
+} // namespace
+
+TEST_F(RuntimeTest, DescribesTheDevice) {
+  const DeviceInfo &info = device->info();
+  EXPECT_EQ(std::tuple(info.version, info.smCount, info.l2KiB, info.bandwidth,
+                       info.clockMHz),
+            std::tuple(90, 132, 51200, 3352, 1980));
+  EXPECT_TRUE(failsWith(Device::open(1), "there is no GPU number 1"));
+}
+
+TEST_F(RuntimeTest, RefusesAKernelForANewerGpu) {
+  manifest.arch = findArch("sm_120");
+  EXPECT_TRUE(failsWith(load(), "cannot run a kernel for sm_120"));
+}
+
+TEST_F(RuntimeTest, ReportsTheLogOfTheJit) {
+  EXPECT_TRUE(failsWith(Kernel::load(*device, manifest, "nonsense"),
+                        "no entry in the PTX"));
+}
+
+TEST_F(RuntimeTest, ReportsEachFailureToLoadAndLeaksNoModule) {
+  int modules = gpu().modules;
+  for (const char *call : {"cuModuleLoadDataEx", "cuModuleGetFunction",
+                           "cuFuncGetAttribute", "cuFuncSetAttribute"}) {
+    gpu().failing = call;
+    EXPECT_TRUE(failsWith(load(), concat(call, " failed: mock error")));
+    EXPECT_EQ(gpu().modules, modules);
+  }
+}
+
+TEST_F(RuntimeTest, ReportsEachFailureToLaunchAndRecovers) {
+  Result<Kernel> kernel = load();
+  for (const char *call :
+       {"cuStreamGetCaptureInfo", "cuMemAlloc", "cuMemsetD8Async",
+        "cuUserObjectCreate", "cuGraphRetainUserObject", "cuLaunchKernelEx"}) {
+    Stream stream = mock::createStream();
+    mock::beginCapture(stream);
+    gpu().failing = call;
+    EXPECT_TRUE(failsWith(launch(*kernel, stream), concat(call, " failed")));
+    gpu().failing.clear();
+    std::byte *workspace = workspaceOf(*kernel, stream);
+    EXPECT_TRUE(gpu().memory.contains(workspace) && hasZeroCounters(workspace))
+        << call;
+    mock::destroyGraph(mock::endCapture(stream));
+  }
+}
+
+TEST_F(RuntimeTest, LaunchesAsTheManifestSays) {
+  manifest.grid.schedule = Schedule::ClusterSplitK;
+  manifest.dependentLaunch = true;
+  Stream stream = mock::createStream();
+  ASSERT_TRUE(succeeds(launch(*load(), stream, 5)));
+  const mock::Launch &seen = gpu().launches.at(0);
+  EXPECT_EQ(std::tuple(seen.stream, seen.blocks, seen.threads, seen.sharedBytes,
+                       seen.clusterSize, seen.isDependent),
+            std::tuple(stream, 10u, 128u, 65536u, 2u, true));
+  EXPECT_FALSE(mock::hasCurrentContext());
+}
+
+TEST_F(RuntimeTest, LaunchesNothingForAnEmptyResult) {
+  EXPECT_TRUE(succeeds(launch(*load(), nullptr, 0)));
+  EXPECT_TRUE(gpu().launches.empty());
+}
+
+TEST_F(RuntimeTest, LaunchesOnlyThePersistentClustersThatFit) {
+  manifest.grid = {.schedule = Schedule::Persistent,
+                   .tile = {64, 64, 64},
+                   .clusterM = 4,
+                   .residentBlocks = 132};
+  gpu().maxActiveClusters = 30;
+  ASSERT_TRUE(succeeds(launch(*load(), nullptr, 1000)));
+  EXPECT_EQ(gpu().launches.at(0).blocks, 120u);
+}
+
+TEST_F(RuntimeTest, AStreamReusesItsWorkspaceWithoutAMemset) {
+  Result<Kernel> kernel = load();
+  Stream stream = mock::createStream();
+  std::byte *first = workspaceOf(*kernel, stream);
+  EXPECT_TRUE(hasZeroCounters(first));
+  int memsets = gpu().memsets;
+  EXPECT_EQ(workspaceOf(*kernel, stream), first);
+  EXPECT_EQ(gpu().memsets, memsets);
+
+  std::byte *grown = workspaceOf(*kernel, stream, 100);
+  EXPECT_GE(gpu().memory.at(grown), 4u * kMaxCounters + 200 * 16384);
+  EXPECT_TRUE(hasZeroCounters(grown));
+}
+
+TEST_F(RuntimeTest, LaunchesThatShareAWorkspaceAreOrdered) {
+  Result<Kernel> kernel = load();
+  std::vector<Stream> streams(40);
+  std::ranges::generate(streams, mock::createStream);
+  {
+    std::vector<std::jthread> threads;
+    threads.reserve(streams.size());
+    for (Stream stream : streams)
+      threads.emplace_back([&, stream] {
+        for (int i = 0; i < 20; ++i)
+          EXPECT_TRUE(succeeds(launch(*kernel, stream)));
+      });
+  }
+  ASSERT_EQ(gpu().launches.size(), 800u);
+  std::map<std::byte *, size_t> lastUser;
+  for (size_t i = 0; i < gpu().launches.size(); ++i) {
+    const mock::Launch &seen = gpu().launches[i];
+    if (auto last = lastUser.find(seen.firstParam); last != lastUser.end())
+      EXPECT_TRUE(std::ranges::count(seen.waitsFor, last->second)) << i;
+    lastUser[seen.firstParam] = i;
+  }
+  EXPECT_GT(lastUser.size(), 1u);
+  EXPECT_LE(lastUser.size(), 16u);
+}
+
+TEST_F(RuntimeTest, AGraphOwnsItsWorkspacesUntilItIsDestroyed) {
+  Stream stream = mock::createStream();
+  mock::beginCapture(stream);
+  // Even the first call, which loads the kernel, may be captured.
+  Result<Kernel> kernel = load();
+  ASSERT_TRUE(succeeds(kernel));
+  std::byte *small = workspaceOf(*kernel, stream);
+  EXPECT_EQ(workspaceOf(*kernel, stream), small);
+  std::byte *large = workspaceOf(*kernel, stream, 100);
+  CUgraph_st *graph = mock::endCapture(stream);
+
+  mock::beginCapture(stream);
+  std::byte *ofOtherGraph = workspaceOf(*kernel, stream);
+  CUgraph_st *otherGraph = mock::endCapture(stream);
+  std::byte *ofStream = workspaceOf(*kernel, stream, 200);
+  std::set all = {small, large, ofOtherGraph, ofStream};
+  EXPECT_EQ(all.size(), 4u);
+  for (std::byte *workspace : all)
+    EXPECT_TRUE(gpu().memory.contains(workspace) && hasZeroCounters(workspace));
+
+  mock::destroyGraph(graph);
+  EXPECT_EQ(workspaceOf(*kernel, stream), ofStream);
+  EXPECT_FALSE(gpu().memory.contains(small) || gpu().memory.contains(large));
+  EXPECT_TRUE(gpu().memory.contains(ofOtherGraph));
+  mock::destroyGraph(otherGraph);
+}
+
+TEST_F(RuntimeTest, TakesTheCallersWorkspaceIfItWillDo) {
+  Result<Kernel> kernel = load();
+  size_t needed = 4 * kMaxCounters + 2 * 16384;
+  Result<DeviceBuffer> buffer = DeviceBuffer::allocate(*device, needed + 16);
+  std::span memory(buffer->data(), buffer->size());
+  EXPECT_TRUE(failsWith(launch(*kernel, nullptr, 1, memory.first(needed - 1)),
+                        concat("needs ", needed)));
+  EXPECT_TRUE(failsWith(launch(*kernel, nullptr, 1, memory.subspan(4)),
+                        "multiple of 16"));
+  ASSERT_TRUE(succeeds(launch(*kernel, nullptr, 1, memory.first(needed))));
+  EXPECT_EQ(gpu().launches.at(0).firstParam, memory.data());
+}
+
+TEST_F(RuntimeTest, TimesOneLaunchOfAGraph) {
+  Result<Kernel> kernel = load();
+  Result<double> us = timeLaunches(*device, 7, [&](int, Stream stream) {
+    return launch(*kernel, stream, 3);
+  });
+  ASSERT_TRUE(succeeds(us));
+  // The mock takes a microsecond for each block.
+  EXPECT_NEAR(*us, 6, 1e-3);
+}
+
+TEST_F(RuntimeTest, EndsItsCaptureWhenATimedLaunchFails) {
+  auto refuse = [](int, Stream) -> Status { return makeError("refused"); };
+  EXPECT_TRUE(failsWith(timeLaunches(*device, 3, refuse), "refused"));
+  EXPECT_TRUE(succeeds(device->synchronize()));
+}
