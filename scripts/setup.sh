@@ -1,0 +1,100 @@
+#!/usr/bin/env bash
+# Installs what is missing, then builds the tools into build/bin and makes the
+# package importable from .venv/bin/python. With nothing to do, it is quick.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+packages=(
+  ccache clang-22 clang-format-22 clang-tidy-22 cmake g++ git lld-22 ninja-build
+  libmlir-22-dev llvm-22-dev llvm-22-tools mlir-22-tools
+  libcurl4-openssl-dev libedit-dev libzstd-dev zlib1g-dev # for LLVM's CMake package
+  libboost-context-dev libgtest-dev python3-dev python3-venv
+)
+
+fail() {
+  printf '%s\n' "$@" >&2
+  exit 1
+}
+
+name_requirements() {
+  fail "$1" "Install these, then run this script again with MLIR_DIR set:" \
+    "  MLIR and LLVM 22 with static libraries and the NVPTX back end, lit and FileCheck" \
+    "  clang 22 (or set CC and CXX), lld, CMake 3.24, Ninja, Boost.Context, GoogleTest" \
+    "  Python 3.10 or later with its headers; to lint, clang-format-22 and clang-tidy-22"
+}
+
+install_system_packages() {
+  # Whoever names an MLIR manages their own toolchain.
+  [[ -z ${MLIR_DIR-} ]] || return 0
+  command -v apt-get >/dev/null || name_requirements "This system has no apt."
+
+  local package missing=() as_root=()
+  for package in "${packages[@]}"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  [[ ${#missing[@]} -gt 0 ]] || return 0
+  if [[ $EUID -ne 0 ]]; then
+    command -v sudo >/dev/null || fail "As root, run: apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  echo "Installing ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq || echo "Going on with the package lists at hand"
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null ||
+    name_requirements "apt could not install the packages that Debian 12 has."
+}
+
+pip_install() {
+  .venv/bin/python -m pip install --quiet --disable-pip-version-check "$@"
+}
+
+install_python_packages() {
+  # An environment that was moved, or whose Python is gone, is made anew.
+  if ! .venv/bin/python -c '' 2>/dev/null || ! grep -qF "$PWD/.venv" .venv/bin/activate; then
+    python3 -m venv --clear .venv
+  fi
+  cmp -s pyproject.toml .venv/installed-for.toml && return
+  echo "Installing Python packages into .venv"
+  pip_install 'pip>=25.1'
+  pip_install --group dev
+  cp pyproject.toml .venv/installed-for.toml
+}
+
+# Sets `cuda` to a folder with cuda.h and a ptxas that knows every target.
+find_or_install_cuda() {
+  for cuda in "${CUDA_HOME:-/usr/local/cuda}" "$site/nvidia/cu13"; do
+    if [[ -f $cuda/include/cudaTypedefs.h && $("$cuda/bin/ptxas" --help 2>&1) == *sm_120* ]]; then
+      return
+    fi
+  done
+  echo "Installing NVIDIA's wheels for ptxas and cuda.h"
+  pip_install --no-deps 'nvidia-cuda-nvcc==13.0.*' 'nvidia-cuda-runtime==13.0.*'
+}
+
+configure() {
+  local options=(-DTILEGEMM_PYTHON=ON -DPython_EXECUTABLE="$PWD/.venv/bin/python"
+    -DCudaHeaders_INCLUDE_DIR="$cuda/include")
+  # A build folder of this checkout keeps the compiler and flags that it has.
+  if [[ ! -f build/build.ninja ]] ||
+    ! grep -qxF "CMAKE_HOME_DIRECTORY:INTERNAL=$PWD" build/CMakeCache.txt; then
+    options+=(--fresh -G Ninja -DCMAKE_C_COMPILER="${CC:-clang-22}"
+      -DCMAKE_CXX_COMPILER="${CXX:-clang++-22}"
+      -DCMAKE_{EXE,MODULE,SHARED}_LINKER_FLAGS=-fuse-ld=lld)
+    [[ -z ${MLIR_DIR-} ]] || options+=(-DMLIR_DIR="$MLIR_DIR")
+    if command -v ccache >/dev/null; then
+      options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
+    fi
+  fi
+  cmake -S . -B build --log-level=WARNING "${options[@]}" >/dev/null
+}
+
+install_system_packages
+install_python_packages
+site=$(.venv/bin/python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
+find_or_install_cuda
+mkdir -p build/bin
+ln -sf "$cuda/bin/ptxas" build/bin/ptxas
+configure
+cmake --build build --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
+echo "$PWD/build/python" >"$site/tilegemm.pth"
