@@ -171,7 +171,7 @@ def test_bad_request_is_refused_with_its_reason(command, reason):
 def test_error_in_a_file_names_its_place_and_spares_the_output():
     Path("bad.mlir").write_text(LINEAR.replace("into %y", "into %z"))
     Path("out.ptx").write_text("earlier")
-    assert re.match(r"bad\.mlir:4:\d+: error", refusal("gemm-compile bad.mlir -o out.ptx"))
+    assert re.search(r"error: bad\.mlir:4:\d+: ", refusal("gemm-compile bad.mlir -o out.ptx"))
     assert Path("out.ptx").read_text() == "earlier"
 
 

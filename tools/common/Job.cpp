@@ -178,9 +178,6 @@ Status Job::applyTuning(std::string_view path, const Problem &tuned) {
 }
 
 void tools::printRemarks(const Program &program) {
-  for (llvm::StringRef remark : program.remarks()) {
-    if (!remark.contains("remark: "))
-      llvm::WithColor::remark();
-    llvm::errs() << remark.rtrim() << "\n";
-  }
+  for (const std::string &remark : program.remarks())
+    llvm::WithColor::remark() << remark << "\n";
 }

@@ -57,11 +57,8 @@ int tools::runTool(int argc, char **argv, llvm::StringRef overview,
   Status written = finishWriting(llvm::outs(), "-");
   if (done && written)
     return 0;
-  llvm::StringRef message = (done ? written : done).error().message;
-  // MLIR's diagnostics begin with their place, which editors look for.
-  if (!message.contains("error: "))
-    llvm::WithColor::error(llvm::errs(), llvm::sys::path::filename(argv[0]));
-  llvm::errs() << message.rtrim() << "\n";
+  llvm::WithColor::error(llvm::errs(), llvm::sys::path::filename(argv[0]))
+      << (done ? written : done).error().message << "\n";
   return 1;
 }
 

@@ -92,8 +92,6 @@ private:
   Shape shape;
   std::vector<HostMatrix> arguments;
   std::optional<Kernel> kernel;
-  /// The program before lowering, whose epilogue the check evaluates.
-  std::optional<Program> original;
 };
 } // namespace
 
@@ -217,8 +215,11 @@ Result<Arithmetic> Runner::expectedArithmetic(const Manifest &manifest) {
   Arithmetic arithmetic;
   arithmetic.smallIntegers = flags.integers;
   if (!manifest.isMatmul) {
-    TILEGEMM_TRY_ASSIGN(original, job.open());
-    TILEGEMM_TRY_ASSIGN(arithmetic.epilogue, original->referenceEpilogue());
+    if (!job.problem)
+      return makeError("--check cannot tell what a lowered hand-written kernel "
+                       "is meant to compute; check its source");
+    TILEGEMM_TRY_ASSIGN(Program original, job.open());
+    TILEGEMM_TRY_ASSIGN(arithmetic.epilogue, original.referenceEpilogue());
   }
   if (arguments.size() != 3)
     return makeError("--check needs a kernel whose arguments are A, B and C");
