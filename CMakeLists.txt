@@ -17,3 +17,13 @@ include(AddTileGemm)
 add_subdirectory(include/tilegemm)
 add_subdirectory(lib)
 add_subdirectory(tools)
+
+option(TILEGEMM_PYTHON "Build the Python package" ON)
+if(TILEGEMM_PYTHON)
+  add_subdirectory(python)
+endif()
+
+# pip builds only the package.
+if(NOT SKBUILD)
+  add_subdirectory(test)
+endif()

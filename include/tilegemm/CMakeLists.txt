@@ -1,1 +1,23 @@
-add_custom_target(TileGemmIncGen)
+include_directories(SYSTEM ${MLIR_INCLUDE_DIRS})
+file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/Dialect/IR)
+
+set(LLVM_TARGET_DEFINITIONS Dialect/IR/Gemm.td)
+mlir_tablegen(Dialect/IR/GemmDialect.h.inc -gen-dialect-decls -dialect=gemm)
+mlir_tablegen(Dialect/IR/GemmDialect.cpp.inc -gen-dialect-defs -dialect=gemm)
+mlir_tablegen(Dialect/IR/GemmOps.h.inc -gen-op-decls)
+mlir_tablegen(Dialect/IR/GemmOps.cpp.inc -gen-op-defs)
+
+set(LLVM_TARGET_DEFINITIONS Dialect/IR/ProblemOps.td)
+mlir_tablegen(Dialect/IR/GemmInterfaces.h.inc -gen-op-interface-decls)
+mlir_tablegen(Dialect/IR/GemmInterfaces.cpp.inc -gen-op-interface-defs)
+
+set(LLVM_TARGET_DEFINITIONS Dialect/IR/GemmTypes.td)
+mlir_tablegen(Dialect/IR/GemmAttrs.h.inc -gen-attrdef-decls)
+mlir_tablegen(Dialect/IR/GemmAttrs.cpp.inc -gen-attrdef-defs)
+mlir_tablegen(Dialect/IR/GemmTypes.h.inc -gen-typedef-decls)
+mlir_tablegen(Dialect/IR/GemmTypes.cpp.inc -gen-typedef-defs)
+
+set(LLVM_TARGET_DEFINITIONS Passes.td)
+mlir_tablegen(Passes.h.inc -gen-pass-decls -name Gemm)
+
+add_public_tablegen_target(TileGemmIncGen)

@@ -1,0 +1,10 @@
+llvm_map_components_to_libnames(nvptx_libraries NVPTXCodeGen NVPTXDesc NVPTXInfo)
+add_tilegemm_mlir_library(TileGemmCompiler
+  Pipelines.cpp
+  Program.cpp
+  Ptx.cpp
+  ReferenceEpilogue.cpp
+  Source.cpp
+  LINK TileGemmConversion TileGemmTransforms MLIRBuiltinToLLVMIRTranslation
+       MLIRLLVMToLLVMIRTranslation MLIRNVVMToLLVMIRTranslation MLIRParser
+       MLIRTransforms ${nvptx_libraries})

@@ -1,0 +1,20 @@
+add_tilegemm_mlir_library(TileGemmConversion
+  GemmToNVVM/GemmToNVVM.cpp
+  GemmToNVVM/InlinePtx.cpp
+  TilesToThreads/Addresses.cpp
+  TilesToThreads/Copies.cpp
+  TilesToThreads/Dots.cpp
+  TilesToThreads/Elementwise.cpp
+  TilesToThreads/Fragments.cpp
+  TilesToThreads/KernelState.cpp
+  TilesToThreads/Lowering.cpp
+  TilesToThreads/Numerics.cpp
+  TilesToThreads/PartialSums.cpp
+  TilesToThreads/Prologue.cpp
+  TilesToThreads/Ring.cpp
+  TilesToThreads/Store.cpp
+  TilesToThreads/ThreadEmitter.cpp
+  TilesToThreads/TilesToThreads.cpp
+  LINK TileGemmDialectUtils MLIRArithToLLVM MLIRArithTransforms
+       MLIRControlFlowToLLVM MLIRMathToLLVM MLIRNVVMToLLVM MLIRSCFToControlFlow
+       MLIRSCFTransforms MLIRUBToLLVM MLIRVectorToLLVM)

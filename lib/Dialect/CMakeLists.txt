@@ -1,0 +1,3 @@
+add_subdirectory(IR)
+add_subdirectory(Utils)
+add_subdirectory(Transforms)

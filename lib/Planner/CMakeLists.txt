@@ -1,0 +1,17 @@
+add_tilegemm_library(TileGemmPlanner
+  AtomSelection.cpp
+  Candidates.cpp
+  Config.cpp
+  CostModel.cpp
+  DynamicM.cpp
+  Legality.cpp
+  Plan.cpp
+  Planner.cpp
+  Problem.cpp
+  LINK TileGemmHardware)
+# It scores thousands of candidates for each problem.
+target_compile_options(TileGemmPlanner PRIVATE -O2)
+
+# Apart from the planner, which links no LLVM.
+add_tilegemm_library(TileGemmReport Report.cpp LINK TileGemmPlanner)
+target_link_libraries(TileGemmReport PRIVATE TileGemmLLVMHeaders LLVMSupport)

@@ -34,6 +34,7 @@ Result<ElementType> parseElementType(std::string_view name);
 /// The bits that one element takes in memory.
 int bitsOf(ElementType type);
 bool isInteger(ElementType type);
+bool isSigned(ElementType type);
 
 /// The type in memory: F32 for TF32, else `type` itself.
 ElementType storageOf(ElementType type);

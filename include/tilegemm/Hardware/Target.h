@@ -27,6 +27,10 @@ struct Arch {
   int sharedBytes;
   int sharedBytesPerSm;
   int threadsPerSm;
+  /// f32 multiply-adds per SM and clock, without tensor cores.
+  int fmaRate;
+  /// The share of the tensor cores' rate that mma.sync can reach.
+  double mmaSyncShare;
   /// The device whose figures stand in when only the architecture is named.
   std::string_view typicalDevice;
 
@@ -56,6 +60,8 @@ struct Target {
   int clockMHz = 0;
   /// f16 multiply-adds into f32, per SM and clock.
   int mmaRate = 0;
+  /// The device has more SMs than `smCount`, and the others must stay idle.
+  bool leavesSmsFree = false;
 
   auto operator<=>(const Target &) const = default;
 };
@@ -74,10 +80,14 @@ struct DeviceInfo {
 
 /// Resolves an architecture, a device's name or "native". `gpu`, the GPU that
 /// is at hand, gives "native" its meaning and an architecture its figures.
-/// `smCount` replaces the device's own count.
+/// `smCount` replaces the device's own count; below that of a real or named
+/// device, it leaves the other SMs free.
 Result<Target> resolveTarget(std::string_view name,
                              const DeviceInfo *gpu = nullptr,
                              std::optional<int> smCount = std::nullopt);
+
+/// `target` on that many SMs, leaving any others free.
+Result<Target> withSmCount(Target target, int smCount);
 
 /// Whether `name` means "native".
 bool isNativeTarget(std::string_view name);

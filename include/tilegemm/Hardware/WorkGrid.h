@@ -56,6 +56,11 @@ struct WorkGrid {
   int clusterSize() const {
     return schedule == Schedule::ClusterSplitK ? splitK : clusterM * clusterN;
   }
+  /// The tiles of `problem`, those of one cluster counting as one.
+  int64_t clusterTiles(const Shape &problem) const;
+  /// Tiles are taken in bands of this many rows, a column at a time, so that
+  /// those in flight form a square and share their operands in L2.
+  int bandRows() const;
   bool usesWorkspace() const {
     return schedule == Schedule::SplitK || schedule == Schedule::StreamK;
   }
@@ -63,6 +68,9 @@ struct WorkGrid {
 
 /// Stream-K gives a block at least this many K steps, or none.
 inline constexpr int kMinStreamedSteps = 4;
+
+/// The most counters that one launch may use.
+inline constexpr int64_t kMaxCounters = 65536;
 
 /// What a schedule needs for one problem.
 struct GridSize {

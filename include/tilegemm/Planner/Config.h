@@ -3,21 +3,12 @@
 #ifndef TILEGEMM_PLANNER_CONFIG_H
 #define TILEGEMM_PLANNER_CONFIG_H
 
-#include "tilegemm/Hardware/WorkGrid.h"
+#include "tilegemm/Hardware/Staging.h"
 
 #include <optional>
 #include <string>
 
 namespace tilegemm {
-
-/// Counts along M and N.
-struct Grid {
-  int m = 1, n = 1;
-  int size() const { return m * n; }
-  auto operator<=>(const Grid &) const = default;
-};
-
-std::ostream &operator<<(std::ostream &out, const Grid &grid);
 
 /// The choices that a user pinned; the planner makes the rest. All are in the
 /// problem's own orientation, whether or not the operands are swapped.
@@ -37,6 +28,8 @@ struct Config {
   /// Whether to use programmatic dependent launch.
   std::optional<bool> pdl;
 
+  /// The same choices for the transposed problem.
+  Config transposed() const;
   auto operator<=>(const Config &) const = default;
 };
 

@@ -3,13 +3,34 @@
 #ifndef TILEGEMM_PLANNER_PLANNER_H
 #define TILEGEMM_PLANNER_PLANNER_H
 
-#include "tilegemm/Hardware/Target.h"
-#include "tilegemm/Planner/Config.h"
-#include "tilegemm/Planner/Problem.h"
+#include "tilegemm/Planner/Plan.h"
 
 #include <vector>
 
 namespace tilegemm {
+
+/// The candidates that broke one rule.
+struct Rejection {
+  int count = 0;
+  /// The first of them, and what was wrong with it.
+  Shape tile;
+  std::string reason;
+};
+
+struct Ranking {
+  /// The sizes that were planned for: a dynamic one counts as kTypicalExtent.
+  Shape shape;
+  /// Never empty; the fastest first.
+  std::vector<Plan> plans;
+  std::vector<Rejection> rejections;
+};
+
+inline constexpr int64_t kTypicalExtent = 4096;
+
+/// Scores every legal plan that agrees with `pins`. Fails, with a legal value
+/// for the pin at fault, if there is none.
+Result<Ranking> rankPlans(const Problem &problem, const Target &target,
+                          const Config &pins);
 
 /// A legal kernel for a problem, and what the cost model makes of it.
 struct Candidate {
@@ -18,10 +39,10 @@ struct Candidate {
   double predictedUs = 0;
 };
 
-/// The legal candidates that agree with `pins`, the fastest first. Fails, with
-/// a legal value for the pin at fault, if there is none.
-Result<std::vector<Candidate>>
-rankCandidates(const Problem &problem, const Target &target, const Config &pins);
+/// The plans of rankPlans, as configs.
+Result<std::vector<Candidate>> rankCandidates(const Problem &problem,
+                                              const Target &target,
+                                              const Config &pins);
 
 /// The config for one call of a kernel whose sizes are dynamic. Calls that
 /// differ only in M get few distinct configs. Thread-safe; it takes

@@ -10,6 +10,7 @@
 
 include "tilegemm/Dialect/IR/GemmAttrs.td"
 include "mlir/Dialect/LLVMIR/LLVMOpBase.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
 def Gemm_GlobalPointer : LLVM_PointerInAddressSpace<1>;

@@ -1,0 +1,31 @@
+//===- Gemm.h - The gemm dialect --------------------------------*- C++ -*-===//
+
+#ifndef TILEGEMM_DIALECT_IR_GEMM_H
+#define TILEGEMM_DIALECT_IR_GEMM_H
+
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/Dialect/LLVMIR/LLVMTypes.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/Dialect.h"
+#include "mlir/IR/OpImplementation.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+#include "mlir/Interfaces/InferTypeOpInterface.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+#include "tilegemm/Dialect/IR/Matrices.h"
+#include "tilegemm/Planner/Config.h"
+#include "tilegemm/Planner/Problem.h"
+
+#include "tilegemm/Dialect/IR/GemmDialect.h.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "tilegemm/Dialect/IR/GemmAttrs.h.inc"
+
+#define GET_TYPEDEF_CLASSES
+#include "tilegemm/Dialect/IR/GemmTypes.h.inc"
+
+#include "tilegemm/Dialect/IR/GemmInterfaces.h.inc"
+
+#define GET_OP_CLASSES
+#include "tilegemm/Dialect/IR/GemmOps.h.inc"
+
+#endif // TILEGEMM_DIALECT_IR_GEMM_H

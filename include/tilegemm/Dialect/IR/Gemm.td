@@ -1,0 +1,11 @@
+//===- Gemm.td - All of the gemm dialect -------------------*- tablegen -*-===//
+
+#ifndef GEMM
+#define GEMM
+
+include "tilegemm/Dialect/IR/ProblemOps.td"
+include "tilegemm/Dialect/IR/TileOps.td"
+include "tilegemm/Dialect/IR/PipelineOps.td"
+include "tilegemm/Dialect/IR/ThreadOps.td"
+
+#endif // GEMM

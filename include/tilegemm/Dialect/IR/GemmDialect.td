@@ -1,0 +1,56 @@
+//===- GemmDialect.td - The gemm dialect -------------------*- tablegen -*-===//
+
+#ifndef GEMM_DIALECT
+#define GEMM_DIALECT
+
+include "mlir/IR/OpBase.td"
+
+def Gemm_Dialect : Dialect {
+  let name = "gemm";
+  let cppNamespace = "::tilegemm::gemm";
+  let summary = "Matrix multiplication on NVIDIA GPUs, at three levels";
+  let description = [{
+    | Level | Says | Ops |
+    | --- | --- | --- |
+    | problem | what to compute | `matmul` |
+    | tile | what one block does | `kernel`, `for_each_work`, `splat`, `copy`, `dot`, `combine`, `map`, `store`, `yield` |
+    | tile, pipelined | when it does it | `ring` and the ops on it, `roles`, `dot_async`, `dot_wait`, `sum_in_*` |
+    | thread | one instruction | `mma_sync`, `wgmma`, `wgmma_wait`, `mbarrier_wait`, `ld_global`, `st_global`, `st_async` |
+
+    Programs enter at the first two. The other two, and the attributes that the
+    passes add, belong to the compiler and may change between releases.
+
+    Matrices are two-dimensional memrefs with any strides, of `f16`, `bf16`,
+    `f32`, `f64`, `f8E4M3FN`, `f8E5M2`, `i8`, `ui8`, `i4`, `ui4` or `i32`.
+    Signless integers are signed. A buffer is taken to be 16-byte aligned, and
+    static sizes, strides and offsets give a matrix's alignment from there.
+    Where they are dynamic, two attributes on the argument can promise more than
+    one element's worth, and the runtime checks the promise at each launch:
+
+    | Attribute | Promises that this many bytes divide |
+    | --- | --- |
+    | `gemm.align` | the address of the first element, and the stride that is not 1 |
+    | `gemm.extent_align` | the length of the dimension whose stride is 1 |
+  }];
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
+  let useDefaultAttributePrinterParser = 1;
+  let useDefaultTypePrinterParser = 1;
+  let hasOperationAttrVerify = 1;
+  let hasRegionArgAttrVerify = 1;
+  let extraClassDeclaration = [{
+    static constexpr ::llvm::StringLiteral kTargetAttrName = "gemm.target";
+    static constexpr ::llvm::StringLiteral kManifestAttrName = "gemm.manifest";
+    static constexpr ::llvm::StringLiteral kAlignAttrName = "gemm.align";
+    static constexpr ::llvm::StringLiteral kExtentAlignAttrName =
+        "gemm.extent_align";
+
+  private:
+    void registerAttributes();
+    void registerTypes();
+  }];
+}
+
+class Gemm_Op<string mnemonic, list<Trait> traits = []>
+    : Op<Gemm_Dialect, mnemonic, traits>;
+
+#endif // GEMM_DIALECT

@@ -1,0 +1,83 @@
+//===- GemmTypes.td - Tiles and rings ----------------------*- tablegen -*-===//
+
+#ifndef GEMM_TYPES
+#define GEMM_TYPES
+
+include "tilegemm/Dialect/IR/GemmAttrs.td"
+
+class Gemm_Type<string name, string typeMnemonic>
+    : TypeDef<Gemm_Dialect, name> {
+  let mnemonic = typeMnemonic;
+  let genVerifyDecl = 1;
+}
+
+class Gemm_TileTypeBase<string name, string typeMnemonic, string layout>
+    : Gemm_Type<name, typeMnemonic> {
+  let parameters = (ins "int":$rows, "int":$cols, "::mlir::Type":$elementType,
+                        OptionalParameter<layout>:$layout);
+  let assemblyFormat = [{
+    `<` custom<TileShape>($rows, $cols, $elementType)
+    (`,` qualified($layout)^)? `>`
+  }];
+}
+
+def Gemm_TileType : Gemm_TileTypeBase<"Tile", "tile", "FragmentsAttr"> {
+  let summary = "tile in registers";
+  let description = [{
+    A tile that the threads of a block hold among them. Write it without a
+    layout: `gemm-assign-layouts` adds one.
+
+    ```mlir
+    !gemm.tile<128x128xf32>
+    ```
+  }];
+  let extraClassDeclaration = [{
+    /// The tiling of a tile that has a layout. Of a lhs, the N is one atom for
+    /// each warp, and likewise the M of a rhs.
+    WarpTiling getTiling() const;
+  }];
+}
+
+def Gemm_SharedType : Gemm_TileTypeBase<"Shared", "shared", "SwizzleAttr"> {
+  let summary = "tile in shared memory";
+  let description = [{
+    Write it without a layout: `gemm-assign-layouts` adds one, and widens the
+    elements if the atom needs that.
+
+    ```mlir
+    !gemm.shared<128x32xf16>
+    ```
+  }];
+  let builders = [TypeBuilder<(ins "const SharedLayout &":$layout)>];
+  let extraClassDeclaration = [{
+    /// The type must have a layout.
+    SharedLayout getSharedLayout() const;
+  }];
+}
+
+def Gemm_RingType : Gemm_Type<"Ring", "ring"> {
+  let summary = "ring of stages in shared memory";
+  let description = [{
+    Each stage holds a lhs tile and a rhs tile.
+
+    ```mlir
+    !gemm.ring<3, <64x32xf16, #gemm.swizzle<row_major, width = 64, unit = 16>>,
+                  <32x64xf16, #gemm.swizzle<row_major, width = 128, unit = 16>>>
+    ```
+  }];
+  let parameters = (ins "int":$stages, "SharedType":$lhs, "SharedType":$rhs);
+  let assemblyFormat = "`<` $stages `,` $lhs `,` $rhs `>`";
+  let extraClassDeclaration = [{ int getStageBytes() const; }];
+}
+
+class Gemm_WithLayout<TypeDef type> : ConfinedType<type,
+    [CPred<"bool(::llvm::cast<" # type.cppType # ">($_self).getLayout())">],
+    type.summary # " with a layout", type.cppType>;
+def Gemm_LaidOutTile : Gemm_WithLayout<Gemm_TileType>;
+def Gemm_LaidOutShared : Gemm_WithLayout<Gemm_SharedType>;
+
+def Gemm_Matrix : Type<CPred<"::tilegemm::gemm::isMatrix($_self)">,
+    "2-D strided memref of f16, bf16, f32, f64, f8E4M3FN, f8E5M2, i8, ui8, i4, "
+    "ui4 or i32, with sizes under 2^31 - 2^16", "::mlir::MemRefType">;
+
+#endif // GEMM_TYPES

@@ -1,0 +1,23 @@
+//===- ManifestAttr.h - The launch manifest, in the IR ----------*- C++ -*-===//
+//
+// The manifest is a dictionary, `gemm.manifest`, on the kernel. Each of the
+// later passes adds what it has settled.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILEGEMM_DIALECT_IR_MANIFESTATTR_H
+#define TILEGEMM_DIALECT_IR_MANIFESTATTR_H
+
+#include "mlir/IR/Operation.h"
+#include "tilegemm/Runtime/Manifest.h"
+
+namespace tilegemm::gemm {
+
+void setManifest(mlir::Operation *kernel, Manifest manifest);
+
+/// Emits an error if the manifest is missing or damaged.
+mlir::FailureOr<Manifest> getManifest(mlir::Operation *kernel);
+
+} // namespace tilegemm::gemm
+
+#endif // TILEGEMM_DIALECT_IR_MANIFESTATTR_H

@@ -1,0 +1,298 @@
+//===- PipelineOps.td - When a block does what -------------*- tablegen -*-===//
+//
+// The tile level once its K loop is pipelined and its work scheduled. The
+// examples leave out layouts, which the aliases !ring, !lhs, !rhs, !slice and
+// !sums stand for.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef GEMM_PIPELINE_OPS
+#define GEMM_PIPELINE_OPS
+
+include "tilegemm/Dialect/IR/TileOps.td"
+
+//===----------------------------------------------------------------------===//
+// The ring
+//===----------------------------------------------------------------------===//
+
+def Gemm_RingOp : Gemm_Op<"ring"> {
+  let summary = "Reserves a ring of stages in shared memory";
+  let description = [{
+    A stage goes through `gemm.acquire`, copies, `gemm.commit`, `gemm.wait`,
+    reads and `gemm.release`. `gemm-allocate-shared` sets `offset`.
+
+    With `producers`, that many threads fill the stages for the others to read,
+    and mbarriers guard each stage. A position then counts up to twice the
+    stages before it wraps, so it tells both the stage and the lap.
+
+    Without, all threads do both in step, and a position is a stage. The barrier
+    in each `gemm.wait` frees the stage before it, so there is nothing to
+    acquire or release.
+
+    ```mlir
+    %ring = gemm.ring {producers = 1 : i32} : !ring
+    ```
+  }];
+  let arguments = (ins
+    OptionalAttr<ConfinedAttr<I32Attr, [IntPositive]>>:$producers,
+    OptionalAttr<I32Attr>:$offset);
+  let results = (outs Gemm_RingType:$ring);
+  let assemblyFormat = "attr-dict `:` qualified(type($ring))";
+}
+
+def Gemm_StageOp : Gemm_Op<"stage", [Pure,
+    TypesMatchWith<"lhs is the ring's", "ring", "lhs",
+                   "::llvm::cast<RingType>($_self).getLhs()">,
+    TypesMatchWith<"rhs is the ring's", "ring", "rhs",
+                   "::llvm::cast<RingType>($_self).getRhs()">]> {
+  let summary = "The two tiles at a position of the ring";
+  let description = [{
+    ```mlir
+    %lhs, %rhs = gemm.stage %ring[%position] : !ring
+    ```
+  }];
+  let arguments = (ins Gemm_RingType:$ring, Index:$position);
+  let results = (outs Gemm_SharedType:$lhs, Gemm_SharedType:$rhs);
+  let assemblyFormat = "$ring `[` $position `]` attr-dict `:` qualified(type($ring))";
+}
+
+class Gemm_StageEventOp<string mnemonic, string what, dag attributes = (ins)>
+    : Gemm_Op<mnemonic> {
+  let summary = what;
+  let description = "```mlir\ngemm." # mnemonic # " %ring[%position] : !ring\n```";
+  let arguments = !con((ins Gemm_RingType:$ring, Index:$position), attributes);
+  let assemblyFormat = "$ring `[` $position `]` attr-dict `:` qualified(type($ring))";
+}
+
+def Gemm_AcquireOp : Gemm_StageEventOp<"acquire",
+    "Waits until a stage is free to be filled">;
+def Gemm_CommitOp : Gemm_StageEventOp<"commit",
+    "Says that all copies into a stage have started, `tma_bytes` of them by TMA",
+    (ins DefaultValuedAttr<I32Attr, "0">:$tma_bytes)>;
+def Gemm_WaitOp : Gemm_StageEventOp<"wait", "Waits until a stage is full">;
+def Gemm_ReleaseOp : Gemm_StageEventOp<"release",
+    "Says that a stage has been read">;
+
+def Gemm_DrainOp : Gemm_Op<"drain"> {
+  let summary = "Waits until no thread uses the ring's memory";
+  let description = [{
+    Stands before and after a K loop whose ring shares its memory with a store.
+
+    ```mlir
+    gemm.drain %ring : !ring
+    ```
+  }];
+  let arguments = (ins Gemm_RingType:$ring);
+  let assemblyFormat = "$ring attr-dict `:` qualified(type($ring))";
+}
+
+def Gemm_RolesOp : Gemm_Op<"roles", [
+    RecursiveMemoryEffects, NoTerminator, SingleBlock, NoRegionArguments]> {
+  let summary = "Splits the block into the ring's producers and its consumers";
+  let description = [{
+    The warps that multiply run `consumer`. One more warpgroup, or one thread of
+    it, runs `producer`, and gives the consumers its spare registers.
+
+    ```mlir
+    gemm.roles %ring : !ring producer {
+      gemm.acquire %ring[%position] : !ring
+    } consumer {
+      gemm.release %ring[%position] : !ring
+    }
+    ```
+  }];
+  let arguments = (ins Gemm_RingType:$ring);
+  let regions = (region SizedRegion<1>:$producer, SizedRegion<1>:$consumer);
+  let assemblyFormat = [{
+    $ring attr-dict `:` qualified(type($ring))
+    `producer` $producer `consumer` $consumer
+  }];
+}
+
+//===----------------------------------------------------------------------===//
+// Filling a stage. Like gemm.copy, all read zeros beyond a matrix's edges.
+//===----------------------------------------------------------------------===//
+
+def Gemm_CopyTmaOp : Gemm_Op<"copy_tma"> {
+  let summary = "Starts a TMA copy, which completes on a stage of the ring";
+  let description = [{
+    With `multicast`, all blocks of the cluster want the same tile, and each
+    copies its share of the lines to all of them.
+
+    ```mlir
+    gemm.copy_tma %a[%row, %k] to %lhs on %ring[%position]
+        : memref<64x64xf16> to !lhs on !ring
+    ```
+  }];
+  let arguments = !con(Gemm_SourceTile, (ins Gemm_LaidOutShared:$dest,
+      Gemm_RingType:$ring, Index:$position, UnitAttr:$multicast));
+  let assemblyFormat = [{
+    $source `[` $row `,` $col `]` `to` $dest `on` $ring `[` $position `]`
+    attr-dict `:` type($source) `to` qualified(type($dest))
+    `on` qualified(type($ring))
+  }];
+}
+
+def Gemm_CopyAsyncOp : Gemm_Op<"copy_async"> {
+  let summary = "Starts a copy with `cp.async`, or of zeros if not `needed`";
+  let description = [{
+    ```mlir
+    gemm.copy_async %a[%row, %k] to %lhs if %needed : memref<64x64xf16> to !lhs
+    ```
+  }];
+  let arguments = !con(Gemm_SourceTile,
+                       (ins Gemm_LaidOutShared:$dest, I1:$needed));
+  let assemblyFormat = [{
+    $source `[` $row `,` $col `]` `to` $dest `if` $needed attr-dict
+    `:` type($source) `to` qualified(type($dest))
+  }];
+}
+
+def Gemm_CopySyncOp : Gemm_Op<"copy_sync"> {
+  let summary = "Copies a tile through the producers' registers, a bit at a time";
+  let description = [{
+    ```mlir
+    gemm.copy_sync %a[%row, %k] to %lhs : memref<64x63xf16> to !lhs
+    ```
+  }];
+  let arguments = !con(Gemm_SourceTile, (ins Gemm_LaidOutShared:$dest));
+  let assemblyFormat = [{
+    $source `[` $row `,` $col `]` `to` $dest attr-dict
+    `:` type($source) `to` qualified(type($dest))
+  }];
+}
+
+def Gemm_Words : FixedVectorOfRankAndType<[1], [I32]>;
+
+def Gemm_FetchOp : Gemm_Op<"fetch"> {
+  let summary = "Loads each thread's share of a tile, or zeros if not `needed`";
+  let description = [{
+    The first half of a copy to a tile of type `dest_type`. The block multiplies
+    while the loads are in flight, and then calls `gemm.stash`.
+
+    ```mlir
+    %words = gemm.fetch %a[%row, %k] if %needed
+        : memref<64x64xf16> to !lhs -> vector<8xi32>
+    ```
+  }];
+  let arguments = !con(Gemm_SourceTile, (ins I1:$needed,
+                       TypeAttrOf<Gemm_LaidOutShared>:$dest_type));
+  let results = (outs Gemm_Words:$words);
+  let assemblyFormat = [{
+    $source `[` $row `,` $col `]` `if` $needed attr-dict
+    `:` type($source) `to` $dest_type `->` type($words)
+  }];
+}
+
+def Gemm_StashOp : Gemm_Op<"stash"> {
+  let summary = "Stores what `gemm.fetch` loaded, widened and transposed to suit";
+  let description = [{
+    ```mlir
+    gemm.stash %words from %a to %lhs : vector<8xi32> from memref<64x64xf16> to !lhs
+    ```
+  }];
+  let arguments = (ins Gemm_Words:$words, Gemm_Matrix:$source,
+                       Gemm_LaidOutShared:$dest);
+  let assemblyFormat = [{
+    $words `from` $source `to` $dest attr-dict
+    `:` type($words) `from` type($source) `to` qualified(type($dest))
+  }];
+}
+
+//===----------------------------------------------------------------------===//
+// Reading a stage
+//===----------------------------------------------------------------------===//
+
+def Gemm_FragmentsOp : Gemm_Op<"fragments", [MemoryEffects<[MemRead]>]> {
+  let summary = "Loads one atom's worth of K from a shared tile into registers";
+  let description = [{
+    Rounds `f32` if the result's elements are `tf32`.
+
+    ```mlir
+    %slice = gemm.fragments %lhs at 16 : !lhs -> !slice
+    ```
+  }];
+  let arguments = (ins Gemm_LaidOutShared:$source, I32Attr:$k);
+  let results = (outs Gemm_LaidOutTile:$result);
+  let assemblyFormat = [{
+    $source `at` $k attr-dict
+    `:` qualified(type($source)) `->` qualified(type($result))
+  }];
+  let hasVerifier = 1;
+}
+
+def Gemm_DotAsyncOp : Gemm_DotOpBase<"dot_async"> {
+  let summary = "Starts a `gemm.dot` as one group of wgmma instructions";
+  let description = [{
+    The result may go only to another `gemm.dot_async` or to `gemm.dot_wait`.
+
+    ```mlir
+    %started = gemm.dot_async %lhs, %rhs, %sums : !lhs, !rhs -> !sums
+    ```
+  }];
+  let arguments = (ins Gemm_LaidOutShared:$lhs, Gemm_LaidOutShared:$rhs,
+                       Optional<Gemm_LaidOutTile>:$acc);
+  let results = (outs Gemm_LaidOutTile:$result);
+}
+
+def Gemm_DotWaitOp : Gemm_Op<"dot_wait", [
+    RangedTypesMatchWith<"results have the operands' types", "sums", "results",
+                         "llvm::make_range($_self.begin(), $_self.end())">]> {
+  let summary = "Waits until at most `pending` dots are in flight";
+  let description = [{
+    ```mlir
+    %done = gemm.dot_wait pending 0 %started : !sums
+    ```
+  }];
+  let arguments = (ins ConfinedAttr<I32Attr, [IntNonNegative]>:$pending,
+                       Variadic<Gemm_LaidOutTile>:$sums);
+  let results = (outs Variadic<Gemm_LaidOutTile>:$results);
+  let assemblyFormat = [{
+    `pending` $pending ($sums^ `:` qualified(type($sums)))? attr-dict
+  }];
+}
+
+//===----------------------------------------------------------------------===//
+// Adding partial sums. Each warp does so on its own, and `finishes` is true in
+// the one warp, among those that hold the same rows and columns, with the total.
+//===----------------------------------------------------------------------===//
+
+def Gemm_SumInWorkspaceOp : Gemm_Op<"sum_in_workspace",
+    [AllTypesMatch<["partial", "total"]>]> {
+  let summary = "Adds a tile's partial sums through global memory";
+  let description = [{
+    Writes `partial` to slot `first + part` and counts itself in at the counter
+    of `tile`. The last of the `parts` to arrive adds them all in order, so no
+    block waits for another.
+
+    ```mlir
+    %total, %finishes = gemm.sum_in_workspace %sums
+        tile %tile slots %first part %part of %parts : !sums
+    ```
+  }];
+  let arguments = (ins Gemm_LaidOutTile:$partial, Index:$tile, Index:$first,
+                       Index:$part, Index:$parts);
+  let results = (outs Gemm_LaidOutTile:$total, I1:$finishes);
+  let assemblyFormat = [{
+    $partial `tile` $tile `slots` $first `part` $part `of` $parts attr-dict
+    `:` qualified(type($partial))
+  }];
+}
+
+def Gemm_SumInClusterOp : Gemm_Op<"sum_in_cluster",
+    [AllTypesMatch<["partial", "total"]>]> {
+  let summary = "Adds a cluster's partial sums through its shared memory";
+  let description = [{
+    The warps are dealt out to the cluster's blocks. Each sends its sums to its
+    block's inbox, which `gemm-allocate-shared` puts at `offset`.
+
+    ```mlir
+    %total, %finishes = gemm.sum_in_cluster %sums : !sums
+    ```
+  }];
+  let arguments = (ins Gemm_LaidOutTile:$partial, OptionalAttr<I32Attr>:$offset);
+  let results = (outs Gemm_LaidOutTile:$total, I1:$finishes);
+  let assemblyFormat = "$partial attr-dict `:` qualified(type($partial))";
+}
+
+#endif // GEMM_PIPELINE_OPS

@@ -1,0 +1,245 @@
+//===- TileOps.td - What one block does --------------------*- tablegen -*-===//
+
+#ifndef GEMM_TILE_OPS
+#define GEMM_TILE_OPS
+
+include "tilegemm/Dialect/IR/ProblemOps.td"
+include "mlir/Interfaces/FunctionInterfaces.td"
+include "mlir/IR/OpAsmInterface.td"
+
+def Gemm_KernelOp : Gemm_Op<"kernel", [
+    FunctionOpInterface, IsolatedFromAbove, NoTerminator, SingleBlock,
+    Gemm_PlannedOpInterface, HasParent<"::mlir::ModuleOp">]> {
+  let summary = "The program of each block of one launch";
+  let description = [{
+    The arguments are matrices. The body has one `gemm.for_each_work`, which
+    holds a K loop of two `gemm.copy`s and a `gemm.dot`, then any `gemm.map`s,
+    then one `gemm.store`. The compiler chooses the atom, the warps and the
+    layouts, and pipelines the loop; `config` may pin those choices.
+
+    ```mlir
+    gemm.kernel @nothing(%a: memref<?x?xf16> {gemm.align = 16})
+        attributes {config = #gemm.config<"stages=3">} {
+    }
+    ```
+  }];
+  let arguments = !con((ins SymbolNameAttr:$sym_name,
+                            TypeAttrOf<FunctionType>:$function_type,
+                            OptionalAttr<DictArrayAttr>:$arg_attrs,
+                            OptionalAttr<DictArrayAttr>:$res_attrs,
+                            UnitAttr:$from_matmul), Gemm_Decisions);
+  let regions = (region SizedRegion<1>:$region);
+  let skipDefaultBuilders = 1;
+  let builders = [OpBuilder<(ins "::llvm::StringRef":$name,
+                                 "::mlir::TypeRange":$matrices)>];
+  let extraClassDeclaration = [{
+    ::llvm::ArrayRef<::mlir::Type> getArgumentTypes() {
+      return getFunctionType().getInputs();
+    }
+    ::llvm::ArrayRef<::mlir::Type> getResultTypes() { return {}; }
+    ::mlir::Region *getCallableRegion() { return &getRegion(); }
+  }];
+  let hasCustomAssemblyFormat = 1;
+  let hasVerifier = 1;
+}
+
+def Gemm_ForEachWorkOp : Gemm_Op<"for_each_work", [
+    RecursiveMemoryEffects, SingleBlockImplicitTerminator<"YieldOp">,
+    DeclareOpInterfaceMethods<OpAsmOpInterface, ["getAsmBlockArgumentNames"]>]> {
+  let summary = "Runs its body for each piece of work that falls to this block";
+  let description = [{
+    Cuts an M×N×K problem into tiles, and gives the body a tile's first row and
+    column and a range of K that starts at a multiple of the tile's K. The
+    schedule decides which block gets what, and in which order. The range is all
+    of K unless the body has a `gemm.combine`.
+
+    The bounds are constants, or `memref.dim`s of the kernel's arguments.
+    `iter_args` carries indices from one piece of work to the next.
+
+    ```mlir
+    gemm.for_each_work (%row, %col, %k_begin, %k_end) in (%m, %n, %k)
+        tile [128, 128, 32] {
+    }
+    ```
+  }];
+  let arguments = (ins Index:$m, Index:$n, Index:$k, Variadic<Index>:$inits,
+      ConfinedAttr<DenseI32ArrayAttr, [DenseArrayCount<3>,
+          DenseArrayStrictlyPositive<DenseI32ArrayAttr>]>:$tile);
+  let regions = (region SizedRegion<1>:$region);
+  let skipDefaultBuilders = 1;
+  let builders = [OpBuilder<(ins "::mlir::ValueRange":$bounds, "Shape":$tile,
+                                 CArg<"::mlir::ValueRange", "{}">:$inits)>];
+  let extraClassDeclaration = [{
+    static constexpr unsigned kWorkArguments = 4;
+    ::mlir::Value getRow() { return getRegion().getArgument(0); }
+    ::mlir::Value getCol() { return getRegion().getArgument(1); }
+    ::mlir::Value getKBegin() { return getRegion().getArgument(2); }
+    ::mlir::Value getKEnd() { return getRegion().getArgument(3); }
+    ::mlir::ValueRange getIterArgs() {
+      return getRegion().getArguments().drop_front(kWorkArguments);
+    }
+    Shape getTileShape() { return {getTile()[0], getTile()[1], getTile()[2]}; }
+  }];
+  let hasCustomAssemblyFormat = 1;
+  let hasRegionVerifier = 1;
+}
+
+def Gemm_YieldOp : Gemm_Op<"yield", [
+    Pure, Terminator, ParentOneOf<["ForEachWorkOp", "MapOp"]>]> {
+  let summary = "Ends the body of a `gemm.map` or a `gemm.for_each_work`";
+  let description = [{
+    ```mlir
+    %same = gemm.map %tile : !gemm.tile<64x64xf32> -> !gemm.tile<64x64xf32> {
+    ^bb0(%x: f32):
+      gemm.yield %x : f32
+    }
+    ```
+  }];
+  let arguments = (ins Variadic<AnyType>:$values);
+  let builders = [OpBuilder<(ins), [{ build($_builder, $_state, ::mlir::ValueRange()); }]>];
+  let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
+}
+
+def Gemm_SplatOp : Gemm_Op<"splat", [Pure,
+    TypesMatchWith<"value has the tile's element type", "result", "value",
+                   "::llvm::cast<TileType>($_self).getElementType()">]> {
+  let summary = "A tile with the same value everywhere";
+  let description = [{
+    ```mlir
+    %zeros = gemm.splat %zero : !gemm.tile<128x128xf32>
+    ```
+  }];
+  let arguments = (ins AnyTypeOf<[F16, BF16, F32, F64, I32]>:$value);
+  let results = (outs Gemm_TileType:$result);
+  let assemblyFormat = "$value attr-dict `:` qualified(type($result))";
+}
+
+/// The matrix and the first element of the tile that an op reads from it.
+defvar Gemm_SourceTile = (ins Arg<Gemm_Matrix, "", [MemRead]>:$source,
+                              Index:$row, Index:$col);
+
+def Gemm_CopyOp : Gemm_Op<"copy"> {
+  let summary = "Copies a tile of a matrix to shared memory";
+  let description = [{
+    Elements beyond the matrix's edges read as zero. The result's elements have
+    the matrix's type or one that holds it exactly.
+
+    ```mlir
+    %tile = gemm.copy %a[%row, %k] : memref<?x?xf16> -> !gemm.shared<128x32xf16>
+    ```
+  }];
+  let arguments = Gemm_SourceTile;
+  let results = (outs Gemm_SharedType:$result);
+  let assemblyFormat = [{
+    $source `[` $row `,` $col `]` attr-dict
+    `:` type($source) `->` qualified(type($result))
+  }];
+  let hasVerifier = 1;
+}
+
+class Gemm_DotOpBase<string mnemonic, list<Trait> traits = []>
+    : Gemm_Op<mnemonic, traits # [OptionalTypesMatchWith<
+          "acc has the result's type", "result", "acc", "$_self">]> {
+  let assemblyFormat = [{
+    $lhs `,` $rhs (`,` $acc^)? attr-dict `:` qualified(type($lhs)) `,`
+    qualified(type($rhs)) `->` qualified(type($result))
+  }];
+  let hasVerifier = 1;
+}
+
+def Gemm_DotOp : Gemm_DotOpBase<"dot", [Pure]> {
+  let summary = "lhs · rhs + acc, on tiles";
+  let description = [{
+    The sums have the result's element type, and start at zero without `acc`.
+    `tf32` is as for `gemm.matmul`.
+
+    ```mlir
+    %next = gemm.dot %lhs, %rhs, %sums
+        : !gemm.shared<128x32xf16>, !gemm.shared<32x64xf16>
+        -> !gemm.tile<128x64xf32>
+    ```
+  }];
+  let arguments = (ins AnyTypeOf<[Gemm_SharedType, Gemm_TileType]>:$lhs,
+                       AnyTypeOf<[Gemm_SharedType, Gemm_TileType]>:$rhs,
+                       Optional<Gemm_TileType>:$acc, UnitAttr:$tf32);
+  let results = (outs Gemm_TileType:$result);
+}
+
+def Gemm_CombineOp : Gemm_Op<"combine", [
+    RecursiveMemoryEffects, NoTerminator, SingleBlock,
+    HasParent<"ForEachWorkOp">]> {
+  let summary = "Adds up the parts of a tile's K, and runs its body once";
+  let description = [{
+    Lets the schedule split K among blocks. Each block gives its `partial` sums,
+    which must have started at zero, and the body runs on their total. The parts
+    are added in a fixed order, in the sums' own type.
+
+    ```mlir
+    gemm.for_each_work (%row, %col, %k_begin, %k_end) in (%m, %n, %k)
+        tile [64, 64, 32] {
+      gemm.combine %sums : !gemm.tile<64x64xf32> {
+      ^bb0(%total: !gemm.tile<64x64xf32>):
+        gemm.store %total, %c[%row, %col] : !gemm.tile<64x64xf32>, memref<?x?xf16>
+      }
+    }
+    ```
+  }];
+  let arguments = (ins Gemm_TileType:$partial);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = "$partial attr-dict `:` qualified(type($partial)) $region";
+  let hasRegionVerifier = 1;
+}
+
+def Gemm_MapOp : Gemm_Op<"map", [
+    RecursiveMemoryEffects, SingleBlock]> {
+  let summary = "Applies a scalar function to each element";
+  let description = [{
+    The body takes one element of each input and yields one of the result. It
+    may use `arith` ops other than `remf`, the exact `math` ops (`absf`, `absi`,
+    `ceil`, `copysign`, `floor`, `fma`, `roundeven`, `sqrt`, `trunc`), and
+    scalars from outside.
+
+    ```mlir
+    %relu = gemm.map %sums : !gemm.tile<64x64xf32> -> !gemm.tile<64x64xf32> {
+    ^bb0(%x: f32):
+      %y = arith.maximumf %x, %zero : f32
+      gemm.yield %y : f32
+    }
+    ```
+  }];
+  let arguments = (ins Variadic<Gemm_TileType>:$inputs);
+  let results = (outs Gemm_TileType:$result);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = [{
+    $inputs attr-dict `:` qualified(type($inputs)) `->` qualified(type($result))
+    $region
+  }];
+  let hasRegionVerifier = 1;
+}
+
+def Gemm_StoreOp : Gemm_Op<"store"> {
+  let summary = "Writes a tile to a matrix";
+  let description = [{
+    Elements beyond the matrix's edges are dropped. The others are rounded to
+    the matrix's type, to nearest even. `gemm-allocate-shared` sets `offset`, the
+    place in shared memory through which they pass.
+
+    ```mlir
+    gemm.store %sums, %c[%row, %col] : !gemm.tile<64x64xf32>, memref<?x?xf16>
+    ```
+  }];
+  let arguments = (ins Gemm_TileType:$value,
+                       Arg<Gemm_Matrix, "", [MemWrite]>:$dest, Index:$row,
+                       Index:$col, OptionalAttr<I32Attr>:$offset);
+  let assemblyFormat = [{
+    $value `,` $dest `[` $row `,` $col `]` attr-dict
+    `:` qualified(type($value)) `,` type($dest)
+  }];
+  let extraClassDeclaration = [{
+    /// The value must have a layout.
+    Staging getStaging();
+  }];
+  let hasVerifier = 1;
+}
+
+#endif // GEMM_TILE_OPS

@@ -1,0 +1,47 @@
+//===- Decisions.h - Between the IR and the planner -------------*- C++ -*-===//
+//
+// Each function emits an error when it fails.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILEGEMM_DIALECT_UTILS_DECISIONS_H
+#define TILEGEMM_DIALECT_UTILS_DECISIONS_H
+
+#include "tilegemm/Dialect/IR/Gemm.h"
+#include "tilegemm/Planner/Planner.h"
+
+namespace tilegemm::gemm {
+
+/// The target of the module that holds `op`.
+mlir::FailureOr<Target> targetOf(mlir::Operation *op);
+
+/// What an op asks of the planner.
+struct Request {
+  Problem problem;
+  /// Those of the op's attributes, and those that a kernel's body implies.
+  Config pins;
+};
+mlir::FailureOr<Request> requestOf(PlannedOpInterface op);
+
+/// The legal plans for `op` on its module's target.
+mlir::FailureOr<Ranking> rankingOf(PlannedOpInterface op);
+
+/// What gemm-select-config chose for a kernel.
+struct Decisions {
+  Target target;
+  WarpTiling tiling;
+  int stages = 0;
+  int blocksPerSm = 0;
+  WorkGrid grid;
+  bool dependentLaunch = false;
+};
+mlir::FailureOr<Decisions> decisionsOf(KernelOp kernel);
+
+/// Visits each planned op of `module`, until `visit` fails.
+mlir::LogicalResult forEachPlannedOp(
+    mlir::ModuleOp module,
+    llvm::function_ref<mlir::LogicalResult(PlannedOpInterface)> visit);
+
+} // namespace tilegemm::gemm
+
+#endif // TILEGEMM_DIALECT_UTILS_DECISIONS_H

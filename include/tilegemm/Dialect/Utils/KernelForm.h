@@ -1,0 +1,47 @@
+//===- KernelForm.h - The parts of a tile-level kernel ----------*- C++ -*-===//
+//
+//   gemm.for_each_work (%row, %col, %k_begin, %k_end) {
+//     scf.for %k = %k_begin to %k_end step tile K {
+//       gemm.copy %a[%row, %k]
+//       gemm.copy %b[%k, %col]
+//       gemm.dot
+//     }
+//     gemm.combine {            optional
+//       gemm.map                any number
+//       gemm.store %c[%row, %col]
+//     }
+//   }
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILEGEMM_DIALECT_UTILS_KERNELFORM_H
+#define TILEGEMM_DIALECT_UTILS_KERNELFORM_H
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "tilegemm/Dialect/IR/Gemm.h"
+#include "tilegemm/Runtime/Manifest.h"
+
+namespace tilegemm::gemm {
+
+/// A kernel that has not been pipelined yet.
+struct KernelForm {
+  ForEachWorkOp work;
+  mlir::scf::ForOp loop;
+  CopyOp lhs, rhs;
+  DotOp dot;
+  /// Null if the kernel cannot split K.
+  CombineOp combine;
+  StoreOp store;
+
+  /// Says, at the op that is at fault, how a kernel departs from the form.
+  static mlir::FailureOr<KernelForm> match(KernelOp kernel);
+
+  Problem problem();
+};
+
+/// The constant or the argument's size that `bound` is, if it is either.
+std::optional<Extent> extentOf(mlir::Value bound);
+
+} // namespace tilegemm::gemm
+
+#endif // TILEGEMM_DIALECT_UTILS_KERNELFORM_H

@@ -1,0 +1,111 @@
+//===- Atom.h - The multiply instructions, as data --------------*- C++ -*-===//
+//
+// An atom is one instruction that multiplies an m×k block by a k×n block.
+// Selection, verification, operand loads, stores and the instruction's own
+// spelling all read the same row of one table.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILEGEMM_HARDWARE_ATOM_H
+#define TILEGEMM_HARDWARE_ATOM_H
+
+#include "tilegemm/Hardware/ElementType.h"
+#include "tilegemm/Hardware/Target.h"
+
+#include <array>
+#include <span>
+
+namespace tilegemm {
+
+inline constexpr int kWarpSize = 32;
+inline constexpr int kWarpgroupWarps = 4;
+inline constexpr int kWarpgroupSize = kWarpgroupWarps * kWarpSize;
+
+enum class AtomKind : uint8_t {
+  /// A warpgroup multiplies from shared memory, asynchronously.
+  Wgmma,
+  /// A warp multiplies from registers.
+  MmaSync,
+  /// Plain multiply-adds, arranged so that the sums lie as mma.sync's do.
+  Fma,
+};
+
+/// "wgmma", "mma" or "fma".
+std::string_view nameOf(AtomKind kind);
+
+/// A matrix's part in lhs · rhs + acc.
+enum class Role : uint8_t { Lhs, Rhs, Acc };
+
+struct Coord {
+  int row = 0, col = 0;
+  Coord operator+(Coord other) const {
+    return {row + other.row, col + other.col};
+  }
+  Coord operator-(Coord other) const {
+    return {row - other.row, col - other.col};
+  }
+  Coord transposed() const { return {col, row}; }
+  bool operator==(const Coord &) const = default;
+};
+
+/// Where the values of a warp's threads lie in a block. Lane `l` holds value
+/// `v` at `(l / 4) * quad + (l % 4) * lane + valueAt(v)`.
+struct FragmentLayout {
+  /// One digit of the value's index, the fastest first.
+  struct Mode {
+    int size = 1;
+    Coord step;
+  };
+  Coord quad, lane;
+  std::array<Mode, 3> modes;
+
+  int values() const;
+  Coord valueAt(int index) const;
+  FragmentLayout transposed() const;
+};
+
+struct Atom {
+  AtomKind kind;
+  /// The architectures whose hardware has the instruction.
+  int firstArch, lastArch;
+  /// A wgmma's N is any multiple of `n` up to kMaxWgmmaN.
+  int m, n, k;
+  ElementType a, b, accumulator;
+  /// Multiply-adds per clock, as a share of the target's f16 rate. For an FMA
+  /// atom, as a share of one per thread and clock.
+  double rate;
+  /// The hardware keeps fewer bits of a sum than the accumulator's type has,
+  /// so short sums must be added into a true accumulator.
+  bool truncatesSums;
+
+  static constexpr int kMaxWgmmaN = 256;
+
+  bool existsOn(const Arch &arch) const {
+    return firstArch <= arch.version && arch.version <= lastArch;
+  }
+  bool isAsync() const { return kind == AtomKind::Wgmma; }
+  /// The warps that issue it together. They lie along M.
+  int warps() const { return isAsync() ? kWarpgroupWarps : 1; }
+  /// The rows of the result that one of those warps holds.
+  int warpRows() const { return m / warps(); }
+  ElementType typeOf(Role role) const;
+  /// The same instruction with the types of its inputs exchanged.
+  const Atom &swapped() const;
+
+  /// One warp's share of an m×k, k×n or m×n block.
+  FragmentLayout fragment(Role role) const;
+
+  /// The shape's name: "m16n8k16", "m64nNk16" or "fma".
+  std::string name() const;
+};
+
+/// Every atom, the preferred ones first.
+std::span<const Atom> allAtoms();
+
+/// Null if there is no such atom.
+const Atom *findAtom(std::string_view name, ElementType a, ElementType b,
+                     ElementType accumulator);
+
+} // namespace tilegemm
+
+#endif // TILEGEMM_HARDWARE_ATOM_H

@@ -1,0 +1,131 @@
+//===- Staging.h - How tiles travel through shared memory -------*- C++ -*-===//
+//
+// The atom, the warps and a matrix's traits fix how its tiles are moved and
+// laid out. The planner asks here to weigh a candidate, and the passes ask
+// again to build it.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILEGEMM_HARDWARE_STAGING_H
+#define TILEGEMM_HARDWARE_STAGING_H
+
+#include "tilegemm/Hardware/SharedLayout.h"
+#include "tilegemm/Hardware/WorkGrid.h"
+
+namespace tilegemm {
+
+/// Counts along M and N.
+struct Grid {
+  int m = 1, n = 1;
+  int size() const { return m * n; }
+  Grid transposed() const { return {n, m}; }
+  auto operator<=>(const Grid &) const = default;
+};
+
+std::ostream &operator<<(std::ostream &out, const Grid &grid);
+
+/// How a block's warps divide its tile. The warps that issue an atom together
+/// own a rectangle, and repeat the atom across it.
+struct WarpTiling {
+  const Atom *atom = nullptr;
+  Shape tile;
+  Grid warps;
+
+  /// The rectangle's size.
+  int rows() const {
+    return static_cast<int>(tile.m) / warps.m * atom->warps();
+  }
+  int cols() const { return static_cast<int>(tile.n) / warps.n; }
+  /// How often the atom repeats along M and N. One wgmma spans all columns.
+  Grid repeats() const { return {rows() / atom->m, cols() / atom->n}; }
+  int threads() const { return warps.size() * kWarpSize; }
+  /// Those, and the producer warpgroup that an asynchronous atom has.
+  int blockThreads() const {
+    return threads() + (atom->isAsync() ? kWarpgroupSize : 0);
+  }
+  int sumsPerThread() const {
+    return static_cast<int>(tile.m * tile.n / threads());
+  }
+  /// A thread's sums as they are sent to another block, in 16-byte words.
+  int partialWords() const {
+    return static_cast<int>(ceilDiv(
+        int64_t{sumsPerThread()} * bitsOf(atom->accumulator), kMaxAccessBits));
+  }
+  int partialBytesPerWarp() const { return partialWords() * 16 * kWarpSize; }
+  int partialBytes() const { return warps.size() * partialBytesPerWarp(); }
+  /// The warps that a block finishes when a cluster of `parts` blocks splits K,
+  /// and the shared memory in which it receives their partial sums.
+  int inboxSlots(int parts) const {
+    return static_cast<int>(ceilDiv(warps.size(), parts));
+  }
+  int inboxBytes(int parts) const {
+    return inboxSlots(parts) * (parts - 1) * partialBytesPerWarp();
+  }
+};
+
+enum class CopyMethod : uint8_t {
+  /// The copy engine moves boxes of the matrix.
+  Tma,
+  /// Each thread starts cp.async instructions.
+  Async,
+  /// Threads load and store, and may widen or transpose on the way.
+  Registers,
+};
+
+struct Staging {
+  CopyMethod method = CopyMethod::Registers;
+  SharedLayout layout;
+};
+
+/// How a tile of `source`, the lhs or rhs, reaches shared memory.
+Staging stageOperand(const Arch &arch, const WarpTiling &tiling, Role role,
+                     const MatrixTraits &source);
+
+/// How results leave. Each warp sends its own, a piece of `layout` at a time.
+Staging stageResult(const WarpTiling &tiling, const MatrixTraits &result);
+/// The shared memory for all warps' pieces.
+int resultStagingBytes(const WarpTiling &tiling, const Staging &staging);
+/// With two buffers, a warp fills one while TMA reads the other.
+int resultBuffers(const WarpTiling &tiling, const Staging &staging);
+
+/// Whether ldmatrix can load the fragments of `role` from `layout`.
+bool suitsLoadMatrix(const Atom &atom, Role role, const SharedLayout &layout);
+
+/// How threads share the copy of a tile. A thread moves one unit in each pass
+/// over a panel: `unitElements` neighbours in each of `unitLines` lines.
+struct ThreadCopy {
+  ThreadCopy(const Staging &staging, const MatrixTraits &source, int threads);
+
+  /// Whether the source's lines cross those of shared memory.
+  bool transposes;
+  int unitElements, unitLines;
+  /// The source's elements in one load or cp.async.
+  int loadElements;
+  /// The threads that span one line of a panel.
+  int threadsPerLine;
+  int linesPerPass, passes, panels;
+  /// The 32-bit registers that one load fills.
+  int wordsPerLoad;
+
+  int loadsPerUnit() const { return unitElements * unitLines / loadElements; }
+  int wordsPerUnit() const { return loadsPerUnit() * wordsPerLoad; }
+  int wordsPerThread() const { return panels * passes * wordsPerUnit(); }
+};
+
+/// The shared memory that holds a kernel's mbarriers.
+inline constexpr int kBarrierBytes = 512;
+inline constexpr int kMaxStages = 16;
+
+/// The registers per thread of a kernel with a producer warpgroup. If the even
+/// share is too few for the consumers, setmaxnreg moves some over.
+struct RegisterShares {
+  int even, producer, consumer;
+};
+RegisterShares shareRegisters(int consumerThreads, bool producerUsesRegisters);
+
+/// The registers that each thread may have when `threads` fill one SM.
+int registersPerThread(int threads);
+
+} // namespace tilegemm
+
+#endif // TILEGEMM_HARDWARE_STAGING_H

@@ -1,0 +1,116 @@
+//===- Passes.td - The passes, in the order of the pipeline -*- tablegen -*-==//
+
+#ifndef TILEGEMM_PASSES
+#define TILEGEMM_PASSES
+
+include "mlir/Pass/PassBase.td"
+
+def GemmAttachTarget : Pass<"gemm-attach-target", "::mlir::ModuleOp"> {
+  let summary = "Put the target on the module";
+  let description = [{
+    Sets `gemm.target`. Without `target`, it keeps the one that the module has.
+  }];
+  let options = [
+    Option<"target", "target", "std::string", "",
+           "An architecture such as sm_80, or a device such as a100">,
+    Option<"smCount", "sm-count", "int", "0",
+           "The SMs to plan for; 0 for all of the device's">,
+  ];
+  let dependentDialects = ["GemmDialect"];
+}
+
+def GemmSelectAtom : Pass<"gemm-select-atom", "::mlir::ModuleOp"> {
+  let summary = "Choose the multiply instruction for the target and the types";
+  let description = [{
+    Sets `atom` on each `gemm.matmul` and `gemm.kernel`. A remark says when the
+    inputs have to be widened, or must do without tensor cores.
+  }];
+}
+
+def GemmSelectConfig : Pass<"gemm-select-config", "::mlir::ModuleOp"> {
+  let summary = "Choose the tile, warps, stages, cluster and schedule";
+  let description = [{
+    Fills in `config` from the planner's best plan. A pinned field is kept, or
+    refused with a legal value. Remarks of the category `gemm`, which
+    `--remarks-filter=gemm` shows, give the winner, the runners-up and the rules
+    that others broke.
+  }];
+}
+
+def GemmLowerToTiles : Pass<"gemm-lower-to-tiles", "::mlir::ModuleOp"> {
+  let summary = "Turn each function of one `gemm.matmul` into a `gemm.kernel`";
+  let description = [{
+    Writes the loop nest that a user would. If the config swaps the operands,
+    the kernel works on transposed views, and its config is transposed too.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::memref::MemRefDialect",
+                           "::mlir::scf::SCFDialect"];
+}
+
+def GemmAssignLayouts : Pass<"gemm-assign-layouts", "KernelOp"> {
+  let summary = "Give every tile its fragment layout or its swizzle";
+  let description = [{
+    The atom and the grid of warps fix all layouts, so nothing is inferred and
+    nothing is converted. Shared tiles take the atom's element types.
+  }];
+}
+
+def GemmPipeline : Pass<"gemm-pipeline", "KernelOp"> {
+  let summary = "Overlap the K loop's copies with its multiplying";
+  let description = [{
+    For wgmma, a producer fills a ring with TMA while consumers multiply. For
+    the other atoms, each thread starts the copies of a later step, by
+    `cp.async` or into registers, and loads fragments one slice of K ahead.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::scf::SCFDialect"];
+}
+
+def GemmLowerSchedule : Pass<"gemm-lower-schedule", "KernelOp"> {
+  let summary = "Turn `gemm.for_each_work` and `gemm.combine` into the schedule";
+  let description = [{
+    Each block finds its tiles and its ranges of K from its index. Starts the
+    launch manifest.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::NVVM::NVVMDialect",
+                           "::mlir::scf::SCFDialect"];
+}
+
+def GemmAllocateShared : Pass<"gemm-allocate-shared", "KernelOp"> {
+  let summary = "Place the ring, the results and the inbox in shared memory";
+  let description = [{
+    Results reuse the ring's memory unless a producer runs ahead in it. Fails if
+    the total is more than the target has.
+  }];
+}
+
+def GemmLowerToThreads : Pass<"gemm-lower-to-threads", "::mlir::ModuleOp"> {
+  let summary = "Turn tile ops into each thread's instructions";
+  let description = [{
+    Each `gemm.kernel` becomes an `llvm.func` of `nvvm`, `arith`, `vector` and
+    `scf` ops, with its complete manifest. This is what the emulator runs.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::LLVM::LLVMDialect",
+                           "::mlir::math::MathDialect",
+                           "::mlir::NVVM::NVVMDialect",
+                           "::mlir::scf::SCFDialect",
+                           "::mlir::vector::VectorDialect"];
+}
+
+def ConvertGemmToNVVM : Pass<"convert-gemm-to-nvvm", "::mlir::ModuleOp"> {
+  let summary = "Leave only the `llvm` and `nvvm` dialects";
+  let description = [{
+    Each of the dialect's thread ops becomes one instruction of inline PTX, or
+    one wait loop. Upstream's patterns convert the rest, with 32-bit indices.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::cf::ControlFlowDialect",
+                           "::mlir::LLVM::LLVMDialect",
+                           "::mlir::NVVM::NVVMDialect",
+                           "::mlir::vector::VectorDialect"];
+}
+
+#endif // TILEGEMM_PASSES

@@ -1,0 +1,36 @@
+//===- Plan.h - One legal kernel for a problem ------------------*- C++ -*-===//
+
+#ifndef TILEGEMM_PLANNER_PLAN_H
+#define TILEGEMM_PLANNER_PLAN_H
+
+#include "tilegemm/Planner/Config.h"
+#include "tilegemm/Planner/Problem.h"
+
+namespace tilegemm {
+
+/// Unlike a Config, a plan is in the kernel's orientation: if `swap` is set,
+/// its M is the problem's N and its lhs is Bᵀ.
+struct Plan {
+  bool swap = false;
+  WarpTiling tiling;
+  int stages = 0;
+  WorkGrid grid;
+  bool dependentLaunch = false;
+
+  // What follows from those choices.
+  Staging lhs, rhs, result;
+  int threads = 0;
+  /// An estimate, for each thread that multiplies.
+  int registers = 0;
+  int sharedBytes = 0;
+  int blocksPerSm = 0;
+
+  double predictedUs = 0;
+
+  /// The pins that give exactly this plan.
+  Config config() const;
+};
+
+} // namespace tilegemm
+
+#endif // TILEGEMM_PLANNER_PLAN_H

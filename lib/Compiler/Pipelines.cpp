@@ -1,0 +1,66 @@
+//===- Pipelines.cpp - The passes in their order --------------------------===//
+
+#include "tilegemm/Compiler/Pipelines.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Passes.h"
+#include "tilegemm/Dialect/IR/Gemm.h"
+#include "tilegemm/Passes.h"
+
+using namespace mlir;
+using namespace tilegemm;
+using namespace tilegemm::gemm;
+
+void gemm::registerDialects(DialectRegistry &registry) {
+  registry.insert<GemmDialect, arith::ArithDialect, cf::ControlFlowDialect,
+                  func::FuncDialect, LLVM::LLVMDialect, math::MathDialect,
+                  memref::MemRefDialect, NVVM::NVVMDialect, scf::SCFDialect,
+                  vector::VectorDialect>();
+}
+
+void gemm::buildGemmToThreadsPipeline(OpPassManager &passes) {
+  passes.addPass(createGemmSelectAtom());
+  passes.addPass(createGemmSelectConfig());
+  passes.addPass(createGemmLowerToTiles());
+
+  OpPassManager &kernels = passes.nest<KernelOp>();
+  kernels.addPass(createGemmAssignLayouts());
+  kernels.addPass(createGemmPipeline());
+  kernels.addPass(createGemmLowerSchedule());
+  kernels.addPass(createGemmAllocateShared());
+
+  passes.addPass(createGemmLowerToThreads());
+  passes.addPass(createCSEPass());
+}
+
+namespace {
+struct GemmToNVVMOptions : PassPipelineOptions<GemmToNVVMOptions> {
+  Option<std::string> target{
+      *this, "target",
+      llvm::cl::desc(
+          "An architecture such as sm_80, or a device such as a100")};
+  Option<int> smCount{
+      *this, "sm-count",
+      llvm::cl::desc("The SMs to plan for; 0 for all of the device's")};
+};
+} // namespace
+
+void gemm::registerPassesAndPipelines() {
+  registerGemmPasses();
+  PassPipelineRegistration<GemmToNVVMOptions>(
+      "gemm-to-nvvm", "Lower gemm.matmul and gemm.kernel to nvvm and llvm",
+      [](OpPassManager &passes, const GemmToNVVMOptions &options) {
+        passes.addPass(
+            createGemmAttachTarget({options.target, options.smCount}));
+        buildGemmToThreadsPipeline(passes);
+        passes.addPass(createConvertGemmToNVVM());
+      });
+}

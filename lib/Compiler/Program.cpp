@@ -1,0 +1,195 @@
+//===- Program.cpp - One kernel on its way from source to PTX -------------===//
+
+#include "tilegemm/Compiler/Program.h"
+
+#include "Ptx.h"
+#include "Source.h"
+#include "mlir/IR/Verifier.h"
+#include "mlir/Parser/Parser.h"
+#include "mlir/Pass/PassManager.h"
+#include "tilegemm/Compiler/Pipelines.h"
+#include "tilegemm/Dialect/IR/ManifestAttr.h"
+#include "tilegemm/Dialect/Utils/Decisions.h"
+#include "tilegemm/Passes.h"
+#include "tilegemm/Support/Try.h"
+
+using namespace mlir;
+using namespace tilegemm;
+using namespace tilegemm::gemm;
+
+struct Program::State {
+  State();
+
+  /// The errors since the last call.
+  Error takeErrors() {
+    return {StringRef(std::exchange(errors, {})).rtrim().str()};
+  }
+  /// The program's one matmul or kernel, or null at the thread level.
+  PlannedOpInterface plannedOp();
+  /// Checks that there is one matmul, kernel or lowered kernel.
+  Status checkHasOneKernel(std::string_view name);
+  Result<std::string> emit(Assembly kind);
+
+  MLIRContext context{MLIRContext::Threading::DISABLED};
+  OwningOpRef<ModuleOp> module;
+  Manifest manifest;
+  std::string errors;
+  std::vector<std::string> remarks;
+};
+
+/// "file:line:column: message", or the message alone if there is no file.
+static std::string describe(const Diagnostic &diagnostic) {
+  auto place = diagnostic.getLocation()->findInstanceOf<FileLineColLoc>();
+  if (!place)
+    return diagnostic.str();
+  return concat(place.getFilename().str(), ":", place.getLine(), ":",
+                place.getColumn(), ": ", diagnostic.str());
+}
+
+Program::State::State() {
+  DialectRegistry registry;
+  registerDialects(registry);
+  context.appendDialectRegistry(registry);
+  context.printOpOnDiagnostic(false);
+  context.getDiagEngine().registerHandler([this](Diagnostic &diagnostic) {
+    if (diagnostic.getSeverity() == DiagnosticSeverity::Error)
+      errors += describe(diagnostic) + "\n";
+    else
+      remarks.push_back(describe(diagnostic));
+  });
+}
+
+PlannedOpInterface Program::State::plannedOp() {
+  PlannedOpInterface found;
+  module->walk([&](PlannedOpInterface op) { found = op; });
+  return found;
+}
+
+Status Program::State::checkHasOneKernel(std::string_view name) {
+  int count = 0;
+  module->walk([&](Operation *op) {
+    count += isa<PlannedOpInterface>(op) ||
+             op->hasAttr(GemmDialect::kManifestAttrName);
+  });
+  if (count != 1)
+    return makeError(name, " has ", count, " gemm.matmul or gemm.kernel ops; ",
+                     "it must have one");
+  return {};
+}
+
+Result<std::string> Program::State::emit(Assembly kind) {
+  OwningOpRef<ModuleOp> copy = module->clone();
+  // Only the kernel goes to the GPU.
+  for (Operation &op : llvm::make_early_inc_range(*copy->getBody()))
+    if (op.getName().getDialectNamespace() != "llvm")
+      op.erase();
+  PassManager passes(&context);
+  passes.addPass(createConvertGemmToNVVM());
+  if (failed(passes.run(*copy)))
+    return takeErrors();
+  FailureOr<std::string> text = emitAssembly(*copy, *manifest.arch, kind);
+  if (failed(text))
+    return takeErrors();
+  return std::move(*text);
+}
+
+Program::Program(std::unique_ptr<State> state) : state(std::move(state)) {}
+Program::Program(Program &&other) noexcept = default;
+Program &Program::operator=(Program &&other) noexcept = default;
+Program::~Program() = default;
+
+Result<Program> Program::parse(std::string_view source, std::string_view name) {
+  TILEGEMM_TRY(checkSourceLimits(source, name));
+  // Editors on Windows start a file with a byte order mark.
+  StringRef text = source;
+  text.consume_front("\xEF\xBB\xBF");
+  auto state = std::make_unique<State>();
+  state->module =
+      parseSourceString<ModuleOp>(text.str(), &state->context, name);
+  if (!state->module)
+    return state->takeErrors();
+  TILEGEMM_TRY(state->checkHasOneKernel(name));
+  return Program(std::move(state));
+}
+
+Result<Program> Program::build(const Problem &problem, bool dense) {
+  TILEGEMM_TRY(checkTypes(problem.a.type, problem.b.type, problem.accumulator,
+                          problem.c.type));
+  auto state = std::make_unique<State>();
+  state->module = buildMatmul(&state->context, problem, dense);
+  if (failed(verify(*state->module)))
+    return state->takeErrors();
+  return Program(std::move(state));
+}
+
+std::optional<Target> Program::target() const {
+  auto attr = module()->getAttrOfType<TargetAttr>(GemmDialect::kTargetAttrName);
+  return attr ? std::optional(attr.getTarget()) : std::nullopt;
+}
+
+Result<std::pair<Problem, Config>> Program::request() const {
+  PlannedOpInterface op = state->plannedOp();
+  if (!op)
+    return makeError("the kernel is already lowered, so there is nothing to "
+                     "plan; start from its gemm.matmul or gemm.kernel");
+  FailureOr<Request> request = requestOf(op);
+  if (failed(request))
+    return state->takeErrors();
+  return std::pair(request->problem, request->pins);
+}
+
+Result<std::function<double(double)>> Program::referenceEpilogue() const {
+  auto kernel =
+      dyn_cast_if_present<KernelOp>(state->plannedOp().getOperation());
+  if (!kernel)
+    return std::function<double(double)>(std::identity());
+  // Lowering rewrites the kernel, so the function keeps a program of its own.
+  TILEGEMM_TRY_ASSIGN(Program copy, parse(emitMLIR(), "kernel"));
+  std::shared_ptr<State> owner = std::move(copy.state);
+  if (failed(foldEpilogue(kernel)))
+    return state->takeErrors();
+  auto fold = *foldEpilogue(cast<KernelOp>(*owner->plannedOp()));
+  return std::function<double(double)>(
+      [owner, fold](double product) { return fold(product); });
+}
+
+Status Program::lower(const Target &target, const Config &pins) {
+  MLIRContext *context = &state->context;
+  if (PlannedOpInterface op = state->plannedOp()) {
+    ConfigAttr own = op.getConfigAttr();
+    op.setConfigAttr(
+        ConfigAttr::get(context, own ? merge(pins, own.getConfig()) : pins));
+    module()->setAttr(GemmDialect::kTargetAttrName,
+                      TargetAttr::get(context, target));
+    PassManager passes(context);
+    buildGemmToThreadsPipeline(passes);
+    if (failed(passes.run(module())))
+      return state->takeErrors();
+  }
+  for (Operation &op : *module().getBody()) {
+    if (!op.hasAttr(GemmDialect::kManifestAttrName))
+      continue;
+    state->manifest = *getManifest(&op);
+    return {};
+  }
+  return makeError("the kernel must be at the top level of its module");
+}
+
+const std::vector<std::string> &Program::remarks() const {
+  return state->remarks;
+}
+const Manifest &Program::manifest() const { return state->manifest; }
+Result<std::string> Program::emitLLVM() const {
+  return state->emit(Assembly::LLVM);
+}
+Result<std::string> Program::emitPtx() const {
+  return state->emit(Assembly::Ptx);
+}
+ModuleOp Program::module() const { return *state->module; }
+
+std::string Program::emitMLIR() const {
+  std::string text;
+  llvm::raw_string_ostream out(text);
+  module().print(out);
+  return text;
+}

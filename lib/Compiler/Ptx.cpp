@@ -1,0 +1,91 @@
+//===- Ptx.cpp - From the llvm dialect to text ----------------------------===//
+
+#include "Ptx.h"
+
+#include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/Target/TargetMachine.h"
+
+using namespace mlir;
+using namespace tilegemm;
+
+/// The kernel is already unrolled and scheduled, so it needs only cleaning, and
+/// its invariants taken out of its loops. -O3 takes longer and gains nothing.
+static constexpr llvm::StringLiteral kPasses =
+    "function(early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
+    "loop-mssa(loop-rotate,licm),early-cse,instcombine<no-verify-fixpoint>,"
+    "simplifycfg,adce)";
+
+static std::unique_ptr<llvm::TargetMachine> createMachine(const Arch &arch) {
+  llvm::Triple triple("nvptx64-nvidia-cuda");
+  static const llvm::Target *target = [&] {
+    LLVMInitializeNVPTXTargetInfo();
+    LLVMInitializeNVPTXTarget();
+    LLVMInitializeNVPTXTargetMC();
+    LLVMInitializeNVPTXAsmPrinter();
+    // Addresses in shared memory take 32 bits. LLVM has only a flag for that.
+    static_cast<llvm::cl::opt<bool> *>(
+        llvm::cl::getRegisteredOptions().lookup("nvptx-short-ptr"))
+        ->setValue(true);
+    std::string error;
+    return llvm::TargetRegistry::lookupTarget(triple, error);
+  }();
+  return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
+      triple, arch.name, concat("+ptx", arch.ptxVersion), {}, std::nullopt));
+}
+
+static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager calls;
+  llvm::ModuleAnalysisManager modules;
+  llvm::PassBuilder builder(&machine);
+  builder.registerLoopAnalyses(loops);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerCGSCCAnalyses(calls);
+  builder.registerModuleAnalyses(modules);
+  builder.crossRegisterProxies(loops, functions, calls, modules);
+
+  llvm::ModulePassManager passes;
+  llvm::cantFail(builder.parsePassPipeline(passes, kPasses));
+  passes.run(module, modules);
+}
+
+FailureOr<std::string> tilegemm::emitAssembly(ModuleOp module, const Arch &arch,
+                                              Assembly kind) {
+  registerBuiltinDialectTranslation(*module.getContext());
+  registerLLVMDialectTranslation(*module.getContext());
+  registerNVVMDialectTranslation(*module.getContext());
+  std::unique_ptr<llvm::TargetMachine> machine = createMachine(arch);
+  Builder builder(module);
+  module->setAttr("llvm.data_layout",
+                  builder.getStringAttr(
+                      machine->createDataLayout().getStringRepresentation()));
+  module->setAttr("llvm.target_triple",
+                  builder.getStringAttr(machine->getTargetTriple().str()));
+
+  llvm::LLVMContext context;
+  std::unique_ptr<llvm::Module> translated =
+      translateModuleToLLVMIR(module, context, "tilegemm");
+  if (!translated)
+    return failure();
+  optimize(*translated, *machine);
+
+  SmallString<0> text;
+  llvm::raw_svector_ostream out(text);
+  if (kind == Assembly::LLVM) {
+    out << *translated;
+  } else {
+    llvm::legacy::PassManager backend;
+    machine->addPassesToEmitFile(backend, out, nullptr,
+                                 llvm::CodeGenFileType::AssemblyFile);
+    backend.run(*translated);
+  }
+  return std::string(text);
+}

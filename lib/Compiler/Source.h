@@ -1,0 +1,24 @@
+//===- Source.h - A program before it is lowered ----------------*- C++ -*-===//
+
+#ifndef TILEGEMM_LIB_COMPILER_SOURCE_H
+#define TILEGEMM_LIB_COMPILER_SOURCE_H
+
+#include "mlir/IR/OwningOpRef.h"
+#include "tilegemm/Dialect/IR/Gemm.h"
+
+namespace tilegemm {
+
+/// See Program::build.
+mlir::OwningOpRef<mlir::ModuleOp>
+buildMatmul(mlir::MLIRContext *context, const Problem &problem, bool dense);
+
+/// Refuses text that would overflow the parser's stack, or take it very long.
+Status checkSourceLimits(std::string_view source, std::string_view name);
+
+/// See Program::referenceEpilogue. The function refers to `kernel`.
+mlir::FailureOr<std::function<double(double)>>
+foldEpilogue(gemm::KernelOp kernel);
+
+} // namespace tilegemm
+
+#endif // TILEGEMM_LIB_COMPILER_SOURCE_H

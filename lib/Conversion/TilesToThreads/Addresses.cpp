@@ -1,0 +1,107 @@
+//===- Addresses.cpp - Where an element lies ------------------------------===//
+
+#include "Addresses.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+using namespace mlir;
+using namespace tilegemm;
+using namespace tilegemm::gemm;
+
+/// Every swizzle repeats after this many lines.
+static constexpr int kSwizzleLines = 8;
+
+/// The parameter of `kind` for the argument that `matrix` is a view of.
+static Param paramOf(ParamKind kind, Value matrix, int dim) {
+  MatrixView view = MatrixView::of(matrix);
+  return {kind, static_cast<int>(view.argument.getArgNumber()),
+          kind == ParamKind::Pointer ? 0 : view.argumentDim(dim)};
+}
+
+Val gemm::sizeOf(ThreadEmitter &e, Value matrix, int dim) {
+  Param param = paramOf(ParamKind::Size, matrix, dim);
+  int64_t size = e.kernel.manifest.arguments[param.argument].sizes[param.dim];
+  return size == kDynamic ? e.param(param).index() : e.index(size);
+}
+
+static Val strideOf(ThreadEmitter &e, Value matrix, int dim) {
+  Param param = paramOf(ParamKind::Stride, matrix, dim);
+  const ArgumentSpec &spec = e.kernel.manifest.arguments[param.argument];
+  int64_t stride = spec.strides[param.dim];
+  if (spec.traits.major == (param.dim == 1 ? Major::Row : Major::Column))
+    stride = 1;
+  // A stride that is never taken may be odd, and misalign a masked access.
+  else if (llvm::is_contained({0, 1}, spec.sizes[param.dim]))
+    stride = 0;
+  return stride == kDynamic ? e.param(param)
+                            : e.materialize(stride, e.getI64Type());
+}
+
+Val gemm::tensorMapOf(ThreadEmitter &e, Value matrix,
+                      const SharedLayout &layout, int lines) {
+  Param param =
+      paramOf(ParamKind::TensorMap, matrix, layout.major == Major::Row ? 1 : 0);
+  param.boxInner = layout.panelElements();
+  param.boxOuter = lines;
+  param.swizzleBytes = layout.swizzleBytes();
+  param.roundToTf32 = layout.type == ElementType::TF32;
+  return e.param(param);
+}
+
+GlobalCursor::GlobalCursor(ThreadEmitter &e, Value matrix, Major major,
+                           Point at)
+    : e(e), bits(bitsOf(traitsOf(matrix).type)),
+      base(e.param(paramOf(ParamKind::Pointer, matrix, 0))) {
+  strides =
+      Point{strideOf(e, matrix, 0), strideOf(e, matrix, 1)}.inLines(major);
+  left = Point{sizeOf(e, matrix, 0), sizeOf(e, matrix, 1)}.inLines(major) - at;
+  offset = at.row.i64() * strides.row + at.col.i64() * strides.col;
+  if (bits >= 8)
+    start = e.offset(base, offset * (bits / 8));
+}
+
+void GlobalCursor::requireThat(Val condition) {
+  left.row = select(condition, left.row, 0);
+}
+
+Val GlobalCursor::isInside(Coord step) const {
+  return (left.row > step.row) & (left.col > step.col);
+}
+
+Val GlobalCursor::elementsLeft(Coord step) const {
+  return select(left.row > step.row, left.col - step.col, 0);
+}
+
+Val GlobalCursor::offsetOf(Coord step) const {
+  return strides.row * step.row + strides.col * step.col;
+}
+
+Val GlobalCursor::address(Coord step) const {
+  if (bits >= 8)
+    return e.offset(start, offsetOf(step) * (bits / 8));
+  return e.offset(base,
+                  e.emit<arith::ShRSIOp>(offset + offsetOf(step),
+                                         e.materialize(1, e.getI64Type())));
+}
+
+Val GlobalCursor::bitInByte(Coord step) const {
+  return ((offset + offsetOf(step)).i32() & 1) * bits;
+}
+
+Val SharedCursor::address(Coord step) {
+  int panelElements = layout.panelElements();
+  Coord inPeriod = {step.row % kSwizzleLines, step.col % panelElements};
+  Val &address = swizzled[{inPeriod.row, inPeriod.col}];
+  if (!address) {
+    auto [line, place] = at + inPeriod;
+    Val inPanel =
+        line * layout.width + place % panelElements * bitsOf(layout.type) / 8;
+    if (layout.swizzleBytes())
+      inPanel = inPanel ^ (inPanel / kBankRowBytes %
+                           (layout.width / layout.unit) * layout.unit);
+    Val panel = layout.panels() > 1 ? place / panelElements : e.index(0);
+    address = e.offset(tile, panel * layout.panelBytes() + inPanel);
+  }
+  return e.offset(address, (step.row - inPeriod.row) * layout.width +
+                               step.col / panelElements * layout.panelBytes());
+}

@@ -1,0 +1,72 @@
+//===- Addresses.h - Where an element lies ----------------------*- C++ -*-===//
+//
+// Both classes take positions in lines: `row` is a line of the layout that they
+// are given, and `col` is a place in it, in elements.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILEGEMM_LIB_CONVERSION_TILESTOTHREADS_ADDRESSES_H
+#define TILEGEMM_LIB_CONVERSION_TILESTOTHREADS_ADDRESSES_H
+
+#include "ThreadEmitter.h"
+
+#include <map>
+
+namespace tilegemm::gemm {
+
+/// The size of `matrix` along `dim`, as an index.
+Val sizeOf(ThreadEmitter &e, mlir::Value matrix, int dim);
+
+/// The tensor map whose box is `lines` lines of one of `layout`'s panels.
+Val tensorMapOf(ThreadEmitter &e, mlir::Value matrix,
+                const SharedLayout &layout, int lines);
+
+/// A place in a matrix, from which others are a constant step away.
+class GlobalCursor {
+public:
+  GlobalCursor(ThreadEmitter &e, mlir::Value matrix, Major major, Point at);
+
+  /// Puts every place outside the matrix unless `condition` holds.
+  void requireThat(Val condition);
+  Val isInside(Coord step) const;
+  /// The elements from there to the end of its line, or at most 0 if outside.
+  Val elementsLeft(Coord step) const;
+
+  /// Of the byte that holds the element.
+  Val address(Coord step) const;
+  /// Where in that byte a 4-bit element starts.
+  Val bitInByte(Coord step) const;
+
+private:
+  Val offsetOf(Coord step) const;
+
+  ThreadEmitter &e;
+  int bits;
+  Val base, start;
+  /// Strides and offsets count elements, in 64 bits.
+  Point strides;
+  Val offset;
+  Point left;
+};
+
+/// A place in a swizzled tile, from which others are a constant step away.
+class SharedCursor {
+public:
+  SharedCursor(ThreadEmitter &e, mlir::Value tile, const SharedLayout &layout,
+               Point at)
+      : e(e), tile(tile), layout(layout), at(at) {}
+
+  Val address(Coord step);
+
+private:
+  ThreadEmitter &e;
+  mlir::Value tile;
+  SharedLayout layout;
+  Point at;
+  /// The addresses within the swizzle's period, which most steps share.
+  std::map<std::pair<int, int>, Val> swizzled;
+};
+
+} // namespace tilegemm::gemm
+
+#endif // TILEGEMM_LIB_CONVERSION_TILESTOTHREADS_ADDRESSES_H

@@ -1,0 +1,135 @@
+//===- Fragments.cpp - From shared memory to an atom's registers ----------===//
+
+#include "Addresses.h"
+#include "Lowering.h"
+#include "Numerics.h"
+
+using namespace mlir;
+using namespace tilegemm;
+using namespace tilegemm::gemm;
+
+namespace {
+class FragmentLoader {
+public:
+  FragmentLoader(Lowering &e, FragmentsOp op);
+
+  /// Each gives the elements of the result's vectors, in order.
+  Values loadMatrices();
+  Values loadElements();
+
+  bool suitsLoadMatrix() const {
+    return tilegemm::suitsLoadMatrix(atom, role, layout);
+  }
+
+private:
+  /// Where every `stride`th value of lane 0 lies, from the warp's origin.
+  SmallVector<Coord> places(int stride);
+
+  Lowering &e;
+  FragmentsOp op;
+  SharedLayout layout = op.getSource().getType().getSharedLayout();
+  WarpTiling tiling = op.getType().getTiling();
+  const Atom &atom = *tiling.atom;
+  Role role = op.getType().getLayout().getRole();
+  FragmentLayout fragment = atom.fragment(role);
+  /// Like all positions here, in the lines of shared memory.
+  Point warpOrigin;
+};
+} // namespace
+
+FragmentLoader::FragmentLoader(Lowering &e, FragmentsOp op) : e(e), op(op) {
+  warpOrigin = e.warpOrigin(tiling);
+  (role == Role::Lhs ? warpOrigin.col : warpOrigin.row) = e.index(0);
+  warpOrigin = warpOrigin.inLines(layout.major);
+}
+
+SmallVector<Coord> FragmentLoader::places(int stride) {
+  bool isLhs = role == Role::Lhs;
+  int k = static_cast<int>(op.getK());
+  SmallVector<Coord> places;
+  for (int i = 0; i < (isLhs ? tiling.repeats().m : tiling.repeats().n); ++i) {
+    Coord corner = isLhs ? Coord{i * atom.m, k} : Coord{k, i * atom.n};
+    for (int value = 0; value < fragment.values(); value += stride)
+      places.push_back(layout.inLines(corner + fragment.valueAt(value)));
+  }
+  return places;
+}
+
+/// Each register is one matrix: 16 bytes from each of 8 lines. A lane names one
+/// of those lines, and eight lanes in a row name one matrix.
+Values FragmentLoader::loadMatrices() {
+  SmallVector<Coord> corners = places(32 / bitsOf(layout.type));
+  bool isAlongK = (layout.major == Major::Row) == (role == Role::Lhs);
+  auto shape = e.getAttr<NVVM::LdStMatrixShapeAttr>(8, 8);
+
+  Values words;
+  ArrayRef<Coord> left = corners;
+  for (size_t count : {4, 2, 1}) {
+    if (left.size() < count)
+      continue;
+    Point lane = warpOrigin + Point{e.lane() % 8, e.index(0)};
+    for (size_t matrix = 1; matrix < count; matrix *= 2) {
+      Val isSet = e.lane() / (8 * matrix) % 2;
+      Coord step = left[matrix] - left[0];
+      lane = lane + Point{isSet * step.row, isSet * step.col};
+    }
+    SharedCursor cursor(e, e[op.getSource()], layout, lane);
+    Type word = e.getI32Type();
+    Type type = count == 1
+                    ? word
+                    : LLVM::LLVMStructType::getLiteral(
+                          e.getContext(), SmallVector<Type>(count, word));
+    for (; left.size() >= count; left = left.drop_front(count)) {
+      Value loaded = NVVM::LdMatrixOp::create(
+          e, type, cursor.address(left[0]), count,
+          isAlongK ? NVVM::MMALayout::row : NVVM::MMALayout::col, shape,
+          NVVM::LdStMatrixEltType::B16);
+      for (size_t i = 0; i < count; ++i)
+        words.push_back(
+            count == 1 ? loaded : LLVM::ExtractValueOp::create(e, loaded, i));
+    }
+  }
+  return words;
+}
+
+/// Elements of 32 bits or more. Neighbours in a line are loaded together.
+Values FragmentLoader::loadElements() {
+  int run = 1;
+  for (const FragmentLayout::Mode &mode : fragment.modes)
+    if (layout.inLines(mode.step) == Coord{0, 1})
+      run = mode.size;
+  Type element =
+      cast<VectorType>(registerTypes(op.getType()).front()).getElementType();
+  SharedCursor cursor(e, e[op.getSource()], layout,
+                      warpOrigin +
+                          e.laneOrigin(fragment).inLines(layout.major));
+
+  std::map<std::pair<int, int>, Values> runs;
+  Values elements;
+  for (Coord place : places(1)) {
+    Coord start = {place.row, place.col - place.col % run};
+    Values &loaded = runs[{start.row, start.col}];
+    if (loaded.empty())
+      loaded = e.unpack(
+          e.loadShared(run == 1 ? element : VectorType::get(run, element),
+                       cursor.address(start)));
+    elements.push_back(loaded[place.col % run]);
+  }
+  return elements;
+}
+
+static void lowerFragments(Lowering &e, FragmentsOp op) {
+  FragmentLoader loader(e, op);
+  Values elements =
+      loader.suitsLoadMatrix() ? loader.loadMatrices() : loader.loadElements();
+  if (op.getSource().getType().getElementType().isF32() &&
+      op.getType().getElementType().isTF32())
+    for (Value &element : elements)
+      element =
+          roundToTf32(e, e(element).as(e.getI32Type())).as(element.getType());
+  e.yield(e.packAs(op.getType(), elements));
+}
+
+void gemm::addFragmentLowerings(Lowerings &lowerings) {
+  lowerings.add(lowerFragments);
+}

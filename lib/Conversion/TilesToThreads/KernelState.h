@@ -1,0 +1,42 @@
+//===- KernelState.h - What all of a kernel's lowerings share ---*- C++ -*-===//
+
+#ifndef TILEGEMM_LIB_CONVERSION_TILESTOTHREADS_KERNELSTATE_H
+#define TILEGEMM_LIB_CONVERSION_TILESTOTHREADS_KERNELSTATE_H
+
+#include "tilegemm/Dialect/Utils/Decisions.h"
+#include "tilegemm/Runtime/Manifest.h"
+
+namespace tilegemm::gemm {
+
+/// The module's dynamic shared memory.
+inline constexpr llvm::StringLiteral kSharedSymbol = "dynamic_shared";
+
+struct KernelState {
+  /// Emits the values that every lowering may use, at the top of `op`.
+  KernelState(KernelOp op, const Decisions &decisions, Manifest manifest,
+              RingOp ring);
+
+  /// The kernel's argument for `param`, which is added if it is new.
+  mlir::Value param(const Param &param);
+  /// The blocks of the cluster that receive each multicast.
+  int sharers() const {
+    return manifest.grid.clusterM * manifest.grid.clusterN;
+  }
+
+  KernelOp op;
+  Decisions decisions;
+  Manifest manifest;
+  int ringOffset;
+  /// The threads that fill the ring for the others, or 0 if all do.
+  int producers;
+
+  /// Indices within the block, the warp and the block again.
+  mlir::Value thread, lane, warp;
+  mlir::Value sharedMemory;
+  /// The last of the ops that define those.
+  mlir::Operation *lastDefinition = nullptr;
+};
+
+} // namespace tilegemm::gemm
+
+#endif // TILEGEMM_LIB_CONVERSION_TILESTOTHREADS_KERNELSTATE_H

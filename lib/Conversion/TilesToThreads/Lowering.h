@@ -1,0 +1,104 @@
+//===- Lowering.h - The patterns that lower tile ops ------------*- C++ -*-===//
+//
+// A tile in registers becomes a vector for each of the thread's instructions,
+// a tile in shared memory becomes its address, and a ring becomes nothing.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILEGEMM_LIB_CONVERSION_TILESTOTHREADS_LOWERING_H
+#define TILEGEMM_LIB_CONVERSION_TILESTOTHREADS_LOWERING_H
+
+#include "ThreadEmitter.h"
+#include "mlir/Transforms/DialectConversion.h"
+
+namespace tilegemm::gemm {
+
+/// The vectors that hold one thread's share of `tile`. Taken in order, their
+/// elements go by the atom's repeats along M, then along N, then its values.
+llvm::SmallVector<mlir::Type> registerTypes(TileType tile);
+
+/// The emitter for one op, which knows what its operands have become.
+class Lowering : public ThreadEmitter {
+public:
+  Lowering(KernelState &kernel, mlir::Operation *op,
+           llvm::ArrayRef<mlir::ValueRange> operands,
+           mlir::ConversionPatternRewriter &rewriter)
+      : ThreadEmitter(kernel, op->getLoc(), rewriter), rewriter(rewriter),
+        op(op), operands(operands) {}
+
+  /// What a scalar, a vector or a shared tile has become.
+  Val operator[](mlir::Value operand) { return (*this)(registers(operand)[0]); }
+  mlir::ValueRange registers(mlir::Value tile) const;
+  /// Groups `elements` into the registers of `tile`.
+  Values packAs(TileType tile, mlir::ValueRange elements);
+
+  /// Gives what the op's next result becomes.
+  void yield(mlir::ValueRange values) { results.emplace_back(values); }
+  void replaceOp() { rewriter.replaceOpWithMultiple(op, std::move(results)); }
+
+  mlir::ConversionPatternRewriter &rewriter;
+
+private:
+  mlir::Operation *op;
+  llvm::ArrayRef<mlir::ValueRange> operands;
+  llvm::SmallVector<Values> results;
+};
+
+/// Collects functions that each lower one op.
+class Lowerings {
+public:
+  Lowerings(const mlir::TypeConverter &converter, KernelState &kernel,
+            mlir::RewritePatternSet &patterns)
+      : converter(converter), kernel(kernel), patterns(patterns) {}
+
+  template <typename... Ops>
+  void add(void (*...lower)(Lowering &, Ops)) {
+    (patterns.add<Pattern<Ops>>(converter, kernel, lower), ...);
+  }
+
+private:
+  template <typename Op>
+  struct Pattern : mlir::ConversionPattern {
+    Pattern(const mlir::TypeConverter &converter, KernelState &kernel,
+            void (*lower)(Lowering &, Op))
+        : ConversionPattern(converter, Op::getOperationName(), /*benefit=*/1,
+                            kernel.op.getContext()),
+          kernel(kernel), lower(lower) {}
+
+    using ConversionPattern::matchAndRewrite;
+    mlir::LogicalResult
+    matchAndRewrite(mlir::Operation *op,
+                    llvm::ArrayRef<mlir::ValueRange> operands,
+                    mlir::ConversionPatternRewriter &rewriter) const final {
+      Lowering e(kernel, op, operands, rewriter);
+      lower(e, llvm::cast<Op>(op));
+      e.replaceOp();
+      return mlir::success();
+    }
+
+    KernelState &kernel;
+    void (*lower)(Lowering &, Op);
+  };
+
+  const mlir::TypeConverter &converter;
+  KernelState &kernel;
+  mlir::RewritePatternSet &patterns;
+};
+
+/// The stage of the ring that `position` stands for.
+Val stageAt(ThreadEmitter &e, Val position);
+
+void addRingLowerings(Lowerings &lowerings);
+void addCopyLowerings(Lowerings &lowerings);
+void addFragmentLowerings(Lowerings &lowerings);
+void addDotLowerings(Lowerings &lowerings);
+void addElementwiseLowerings(Lowerings &lowerings);
+void addPartialSumLowerings(Lowerings &lowerings);
+void addStoreLowerings(Lowerings &lowerings);
+
+/// Once the body is lowered: what must happen before it, and after it.
+void emitPrologueAndEpilogue(KernelState &kernel);
+
+} // namespace tilegemm::gemm
+
+#endif // TILEGEMM_LIB_CONVERSION_TILESTOTHREADS_LOWERING_H

@@ -1,0 +1,29 @@
+//===- Numerics.h - From one element type to another ------------*- C++ -*-===//
+
+#ifndef TILEGEMM_LIB_CONVERSION_TILESTOTHREADS_NUMERICS_H
+#define TILEGEMM_LIB_CONVERSION_TILESTOTHREADS_NUMERICS_H
+
+#include "ThreadEmitter.h"
+
+namespace tilegemm::gemm {
+
+/// Rounds the bits of an f32 to tf32, to nearest with ties away from zero.
+Val roundToTf32(ThreadEmitter &e, Val bits);
+
+/// Converts 32-bit words that are packed with elements of `from` to words of
+/// `to`. It is exact, but for the rounding of f32 to tf32. `count` elements are
+/// converted, and they fill whole words of `to`.
+Values widen(ThreadEmitter &e, mlir::ValueRange words, int count,
+             ElementType from, ElementType to);
+
+/// Element `index` of `words`, in the low bits of a word of zeros.
+Val elementOf(ThreadEmitter &e, mlir::ValueRange words, int index, int bits);
+/// The inverse: packs pieces of `bits` each into words.
+Values packWords(ThreadEmitter &e, mlir::ValueRange pieces, int bits);
+
+/// Rounds a scalar or a vector of sums to `element`, to nearest even.
+Val convertSums(ThreadEmitter &e, Val sums, mlir::Type element);
+
+} // namespace tilegemm::gemm
+
+#endif // TILEGEMM_LIB_CONVERSION_TILESTOTHREADS_NUMERICS_H

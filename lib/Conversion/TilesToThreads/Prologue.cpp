@@ -1,0 +1,79 @@
+//===- Prologue.cpp - Before a kernel's body, and after it ----------------===//
+
+#include "Lowering.h"
+
+using namespace mlir;
+using namespace tilegemm;
+using namespace tilegemm::gemm;
+
+static void initBarriers(ThreadEmitter &e, Barrier kind, int count,
+                         int arrivals, int bytes = 0) {
+  e.ifThen(e.thread() < count, [&] {
+    Val barrier = e.barrier(kind, e.thread());
+    NVVM::MBarrierInitOp::create(e, barrier, e.i32(arrivals), Value());
+    if (bytes)
+      NVVM::MBarrierArriveExpectTxOp::create(e, Type(), barrier, e.i32(bytes),
+                                             NVVM::MemScopeKind::CTA,
+                                             /*relaxed=*/false, Value());
+  });
+}
+
+static void prefetchTensorMaps(ThreadEmitter &e) {
+  for (const Param &param : e.kernel.manifest.params)
+    if (param.kind == ParamKind::TensorMap)
+      NVVM::PrefetchOp::create(e, nullptr, nullptr, e.param(param), Value(),
+                               /*tensormap=*/true);
+}
+
+static void setUpBarriers(ThreadEmitter &e) {
+  KernelState &kernel = e.kernel;
+  const WarpTiling &tiling = kernel.decisions.tiling;
+  const WorkGrid &grid = kernel.manifest.grid;
+  int producers = kernel.producers;
+  bool hasInbox = grid.schedule == Schedule::ClusterSplitK;
+  if (!producers && !hasInbox)
+    return;
+
+  if (producers) {
+    e.ifThen(equal(e.warp(), tiling.warps.size()),
+             [&] { e.ifElected([&] { prefetchTensorMaps(e); }); });
+    int stages = kernel.decisions.stages;
+    initBarriers(e, Barrier::Full, stages, producers);
+    initBarriers(e, Barrier::Empty, stages,
+                 tiling.warps.size() * kernel.sharers());
+  }
+  if (hasInbox)
+    initBarriers(e, Barrier::Inbox, tiling.inboxSlots(grid.splitK), 1,
+                 (grid.splitK - 1) * tiling.partialBytesPerWarp());
+  NVVM::FenceMbarrierInitOp::create(e);
+  NVVM::Barrier0Op::create(e);
+
+  // No block may touch another's barriers before they exist. Partial sums are
+  // sent much later, so gemm.sum_in_cluster does that wait.
+  if (grid.clusterSize() > 1)
+    NVVM::ClusterArriveRelaxedOp::create(e, UnitAttr());
+  if (kernel.sharers() > 1)
+    NVVM::ClusterWaitOp::create(e, UnitAttr());
+}
+
+void gemm::emitPrologueAndEpilogue(KernelState &kernel) {
+  ThreadEmitter e(kernel, kernel.op.getLoc(), OpBuilder(kernel.op));
+  e.setInsertionPointAfter(kernel.lastDefinition);
+  setUpBarriers(e);
+  // The kernel before may write any operand, so nothing is read until it ends.
+  if (kernel.manifest.dependentLaunch) {
+    NVVM::GriddepcontrolOp::create(e, NVVM::GridDepActionKind::wait);
+    NVVM::GriddepcontrolOp::create(e,
+                                   NVVM::GridDepActionKind::launch_dependents);
+  }
+
+  // Shared memory must outlive TMA's reads of it, and other blocks' arrivals.
+  e.setInsertionPointToEnd(kernel.op.getBody());
+  if (kernel.producers)
+    NVVM::CpAsyncBulkWaitGroupOp::create(e, 0, /*read=*/e.getUnitAttr());
+  if (kernel.sharers() > 1) {
+    e.syncWarp();
+    NVVM::ClusterArriveRelaxedOp::create(e, UnitAttr());
+    NVVM::ClusterWaitOp::create(e, UnitAttr());
+  }
+}

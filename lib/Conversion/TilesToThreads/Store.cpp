@@ -1,0 +1,168 @@
+//===- Store.cpp - From a thread's sums to the result ---------------------===//
+//
+// A thread's sums are scattered in pairs, so each warp gathers a piece of its
+// rectangle in shared memory, and sends that out in whole lines.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Addresses.h"
+#include "Lowering.h"
+#include "Numerics.h"
+
+using namespace mlir;
+using namespace tilegemm;
+using namespace tilegemm::gemm;
+
+/// Sums lie in blocks of 8×8, of which each lane holds a pair.
+static constexpr int kBlock = 8;
+/// A line of more stores than this is sent by a loop.
+static constexpr int kMaxUnrolledStores = 4;
+
+namespace {
+class StoreEmitter {
+public:
+  StoreEmitter(Lowering &e, StoreOp op) : e(e), op(op) {}
+  void run();
+
+private:
+  /// `pairs` are a lane's sums for a piece: down each column of blocks in turn.
+  void gatherMatrices(ValueRange pairs, Value buffer);
+  void gatherElements(ValueRange pairs, Value buffer);
+  void sendByTma(Value buffer, Point origin, int panels);
+  void sendByThreads(Value buffer, Point origin, int panels);
+
+  /// Where a piece's block starts, in lines.
+  Coord blockAt(size_t index) const {
+    int down = layout.rows / kBlock, i = static_cast<int>(index);
+    return layout.inLines({i % down * kBlock, i / down * kBlock});
+  }
+
+  Lowering &e;
+  StoreOp op;
+  WarpTiling tiling = op.getValue().getType().getTiling();
+  Staging staging = op.getStaging();
+  const SharedLayout &layout = staging.layout;
+  Type element = toMlirType(op.getContext(), layout.type);
+};
+} // namespace
+
+void StoreEmitter::gatherMatrices(ValueRange pairs, Value buffer) {
+  size_t count = std::gcd(pairs.size(), size_t{4});
+  Point lane = {e.lane() % kBlock, e.index(0)};
+  for (size_t matrix = 1; matrix < count; matrix *= 2) {
+    Val isSet = e.lane() / (kBlock * matrix) % 2;
+    lane =
+        lane + Point{isSet * blockAt(matrix).row, isSet * blockAt(matrix).col};
+  }
+  SharedCursor cursor(e, buffer, layout, lane);
+  for (size_t first = 0; first < pairs.size(); first += count) {
+    Values words;
+    for (Value pair : pairs.slice(first, count))
+      words.push_back(e(pair).as(e.getI32Type()));
+    NVVM::StMatrixOp::create(
+        e, cursor.address(blockAt(first)), words,
+        layout.major == Major::Row ? NVVM::MMALayout::row
+                                   : NVVM::MMALayout::col,
+        e.getAttr<NVVM::LdStMatrixShapeAttr>(kBlock, kBlock),
+        NVVM::LdStMatrixEltType::B16);
+  }
+}
+
+void StoreEmitter::gatherElements(ValueRange pairs, Value buffer) {
+  Point lane = e.laneOrigin(tiling.atom->fragment(Role::Acc));
+  SharedCursor cursor(e, buffer, layout, lane.inLines(layout.major));
+  for (auto [block, pair] : llvm::enumerate(pairs)) {
+    Values inLines = layout.major == Major::Row ? Values{pair} : e.unpack(pair);
+    for (auto [line, value] : llvm::enumerate(inLines))
+      e.storeShared(value, cursor.address(blockAt(block) +
+                                          Coord{static_cast<int>(line), 0}));
+  }
+}
+
+void StoreEmitter::sendByTma(Value buffer, Point origin, int panels) {
+  e.fenceForAsyncReads();
+  e.syncWarp();
+  e.ifElected([&] {
+    Val map = tensorMapOf(e, op.getDest(), layout, layout.lines());
+    for (int panel = 0; panel < panels; ++panel) {
+      Values corner = {(origin.col + panel * layout.panelElements()).i32(),
+                       origin.row.i32()};
+      NVVM::CpAsyncBulkTensorSharedCTAToGlobalOp::create(
+          e, map, e.offset(buffer, panel * layout.panelBytes()), corner,
+          /*l2CacheHint=*/Value(), NVVM::TMAStoreMode::TILE, Value());
+    }
+    NVVM::CpAsyncBulkCommitGroupOp::create(e);
+  });
+}
+
+void StoreEmitter::sendByThreads(Value buffer, Point origin, int panels) {
+  MatrixTraits dest = traitsOf(op.getDest());
+  int bits = dest.accessBits();
+  int unit = bits / bitsOf(dest.type);
+  Type type = bits < 32 ? e.getIntegerType(bits) : e.wordsType(bits / 32);
+  int unitsPerLine = panels * layout.panelElements() / unit;
+  int units = layout.lines() * unitsPerLine;
+
+  auto send = [&](Val first) {
+    Val index = first + e.lane();
+    e.ifThen(units % kWarpSize ? index < units : e.boolean(true), [&] {
+      Point at = {index / unitsPerLine, index % unitsPerLine * unit};
+      Val value =
+          e.loadShared(type, SharedCursor(e, buffer, layout, at).address({}));
+      GlobalCursor cursor(e, op.getDest(), layout.major, origin + at);
+      StGlobalOp::create(e, value, cursor.address({}), cursor.isInside({}));
+    });
+  };
+  e.syncWarp();
+  if (units > kMaxUnrolledStores * kWarpSize)
+    return e.forLoop(0, units, kWarpSize, send);
+  for (int first = 0; first < units; first += kWarpSize)
+    send(e.index(first));
+}
+
+void StoreEmitter::run() {
+  Values sums = e.unpack(e.registers(op.getValue()));
+  ValueRange left = sums;
+  Point corner = e.warpOrigin(tiling) + Point{e[op.getRow()], e[op.getCol()]};
+  int buffers = resultBuffers(tiling, staging);
+  Val firstBuffer = e.offset(e.shared(op.getOffset().value_or(0)),
+                             e.warp() * (buffers * layout.bytes()));
+  bool usesTma = staging.method == CopyMethod::Tma;
+  bool usesMatrices =
+      e.kernel.manifest.arch->hasStMatrix() && bitsOf(layout.type) == 16;
+  int piecesAcross = static_cast<int>(ceilDiv(tiling.cols(), layout.cols));
+  int pieces = tiling.repeats().m * piecesAcross;
+
+  for (int piece = 0; piece < pieces; ++piece) {
+    Coord step = {piece / piecesAcross * tiling.atom->m,
+                  piece % piecesAcross * layout.cols};
+    int cols = std::min(layout.cols, tiling.cols() - step.col);
+    Values pairs;
+    for (int i = 0; i < layout.rows * cols / (2 * kWarpSize); ++i) {
+      pairs.push_back(convertSums(e, e.pack(left.take_front(2)), element));
+      left = left.drop_front(2);
+    }
+
+    // The buffer is free once its last piece, perhaps the last tile's, has
+    // left.
+    Val buffer = e.offset(firstBuffer, piece % buffers * layout.bytes());
+    int pending = piece == 0 && pieces % buffers ? 0 : buffers - 1;
+    if (usesTma)
+      NVVM::CpAsyncBulkWaitGroupOp::create(e, pending,
+                                           /*read=*/e.getUnitAttr());
+    e.syncWarp();
+    usesMatrices ? gatherMatrices(pairs, buffer)
+                 : gatherElements(pairs, buffer);
+
+    Point origin = (corner + step).inLines(layout.major);
+    int panels = layout.panels() * cols / layout.cols;
+    usesTma ? sendByTma(buffer, origin, panels)
+            : sendByThreads(buffer, origin, panels);
+  }
+}
+
+static void lowerStore(Lowering &e, StoreOp op) { StoreEmitter(e, op).run(); }
+
+void gemm::addStoreLowerings(Lowerings &lowerings) {
+  lowerings.add(lowerStore);
+}

@@ -1,0 +1,83 @@
+//===- ThreadEmitter.cpp - Emitting one thread's instructions -------------===//
+
+#include "ThreadEmitter.h"
+
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace tilegemm;
+using namespace tilegemm::gemm;
+
+static constexpr int kMbarrierBytes = 8;
+static constexpr int kAllLanes = -1;
+
+Val ThreadEmitter::rankInCluster() {
+  return emit<NVVM::ClusterId>(getI32Type()).index();
+}
+
+Point ThreadEmitter::warpOrigin(const WarpTiling &tiling) {
+  const Atom &atom = *tiling.atom;
+  Val down = warp() % tiling.warps.m;
+  return {down / atom.warps() * tiling.rows() +
+              down % atom.warps() * atom.warpRows(),
+          warp() / tiling.warps.m * tiling.cols()};
+}
+
+Point ThreadEmitter::laneOrigin(const FragmentLayout &fragment) {
+  Val quad = lane() / 4, inQuad = lane() % 4;
+  return {quad * fragment.quad.row + inQuad * fragment.lane.row,
+          quad * fragment.quad.col + inQuad * fragment.lane.col};
+}
+
+Type ThreadEmitter::pointerTo(NVVM::NVVMMemorySpace space) {
+  return getType<LLVM::LLVMPointerType>(llvm::to_underlying(space));
+}
+
+Type ThreadEmitter::wordsType(int words) {
+  return words == 1 ? Type(getI32Type()) : VectorType::get(words, getI32Type());
+}
+
+Val ThreadEmitter::barrier(Barrier kind, Term index) {
+  int first = kernel.manifest.sharedBytes - kBarrierBytes +
+              llvm::to_underlying(kind) * kMaxStages * kMbarrierBytes;
+  return offset(shared(first), materialize(index) * kMbarrierBytes);
+}
+
+Val ThreadEmitter::inBlock(Value address, Val rank) {
+  return emit<NVVM::MapaOp>(pointerTo(NVVM::NVVMMemorySpace::SharedCluster),
+                            address, rank.i32());
+}
+
+static unsigned bytesOf(Type type) {
+  auto vector = dyn_cast<VectorType>(type);
+  return getElementTypeOrSelf(type).getIntOrFloatBitWidth() / 8 *
+         (vector ? vector.getNumElements() : 1);
+}
+
+Val ThreadEmitter::loadShared(Type type, Value address) {
+  return {*this, LLVM::LoadOp::create(*this, type, address, bytesOf(type))};
+}
+
+void ThreadEmitter::storeShared(Value value, Value address) {
+  LLVM::StoreOp::create(*this, value, address, bytesOf(value.getType()));
+}
+
+void ThreadEmitter::syncWarp() {
+  NVVM::SyncWarpOp::create(*this, i32(kAllLanes));
+}
+
+Val ThreadEmitter::fromFirstLane(Value word) {
+  return emit<NVVM::ShflOp>(word.getType(), i32(kAllLanes), word, i32(0),
+                            i32(kWarpSize - 1), NVVM::ShflKind::idx,
+                            UnitAttr());
+}
+
+void ThreadEmitter::ifElected(Body body) {
+  ifThen(emit<NVVM::ElectSyncOp>(getI1Type(), Value()), body);
+}
+
+void ThreadEmitter::fenceForAsyncReads() {
+  NVVM::FenceProxyOp::create(
+      *this, NVVM::ProxyKind::async_shared,
+      getAttr<NVVM::SharedSpaceAttr>(NVVM::SharedSpace::shared_cta));
+}

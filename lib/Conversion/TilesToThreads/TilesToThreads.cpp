@@ -1,0 +1,167 @@
+//===- TilesToThreads.cpp - From a gemm.kernel to an llvm.func ------------===//
+
+#include "Lowering.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/SCF/Transforms/Patterns.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "tilegemm/Dialect/IR/ManifestAttr.h"
+#include "tilegemm/Passes.h"
+
+namespace tilegemm::gemm {
+#define GEN_PASS_DEF_GEMMLOWERTOTHREADS
+#include "tilegemm/Passes.h.inc"
+} // namespace tilegemm::gemm
+
+using namespace mlir;
+using namespace tilegemm;
+using namespace tilegemm::gemm;
+
+static constexpr int kTensorMapBytes = 128, kTensorMapAlignment = 64;
+
+static void addTypeConversions(TypeConverter &converter) {
+  converter.addConversion([](Type type) { return type; });
+  converter.addConversion(
+      [](RingType, SmallVectorImpl<Type> &) { return success(); });
+  converter.addConversion([](SharedType tile) {
+    return LLVM::LLVMPointerType::get(
+        tile.getContext(), llvm::to_underlying(NVVM::NVVMMemorySpace::Shared));
+  });
+  converter.addConversion([](TileType tile, SmallVectorImpl<Type> &types) {
+    if (tile.getLayout())
+      types.append(registerTypes(tile));
+    return success(tile.getLayout() != nullptr);
+  });
+}
+
+static LogicalResult lowerBody(KernelState &kernel) {
+  MLIRContext *context = kernel.op.getContext();
+  TypeConverter converter;
+  addTypeConversions(converter);
+
+  ConversionTarget target(*context);
+  target.markUnknownOpDynamicallyLegal([](Operation *) { return true; });
+  target.addIllegalDialect<GemmDialect, memref::MemRefDialect>();
+  target.addLegalOp<KernelOp, memref::TransposeOp, MmaSyncOp, WgmmaOp,
+                    WgmmaWaitOp, MbarrierWaitOp, LdGlobalOp, StGlobalOp,
+                    StAsyncOp>();
+
+  RewritePatternSet patterns(context);
+  scf::populateSCFStructuralTypeConversionsAndLegality(converter, patterns,
+                                                       target);
+  Lowerings lowerings(converter, kernel, patterns);
+  addRingLowerings(lowerings);
+  addCopyLowerings(lowerings);
+  addFragmentLowerings(lowerings);
+  addDotLowerings(lowerings);
+  addElementwiseLowerings(lowerings);
+  addPartialSumLowerings(lowerings);
+  addStoreLowerings(lowerings);
+  return applyPartialConversion(kernel.op, target, std::move(patterns));
+}
+
+/// A name that PTX takes as an identifier, whatever the user's symbol holds.
+static std::string entryName(StringRef symbol) {
+  std::string name = "tilegemm_";
+  for (char c : symbol)
+    name += llvm::isAlnum(c) ? c : '_';
+  return name;
+}
+
+static void describeLaunch(LLVM::LLVMFuncOp function,
+                           const KernelState &kernel) {
+  using NVVM::NVVMDialect;
+  Builder builder(function);
+  const Manifest &manifest = kernel.manifest;
+  function->setAttr(NVVMDialect::getKernelFuncAttrName(),
+                    builder.getUnitAttr());
+  function->setAttr(NVVMDialect::getMaxntidAttrName(),
+                    builder.getDenseI32ArrayAttr({manifest.threads, 1, 1}));
+  function->setAttr(NVVMDialect::getMinctasmAttrName(),
+                    builder.getI32IntegerAttr(kernel.decisions.blocksPerSm));
+  if (int cluster = manifest.grid.clusterSize(); cluster > 1)
+    function->setAttr(NVVMDialect::getClusterDimAttrName(),
+                      builder.getDenseI32ArrayAttr({cluster, 1, 1}));
+
+  auto map = LLVM::LLVMArrayType::get(builder.getI8Type(), kTensorMapBytes);
+  for (auto [index, param] : llvm::enumerate(manifest.params))
+    if (param.kind == ParamKind::TensorMap)
+      function.setArgAttrs(
+          index,
+          {{LLVM::LLVMDialect::getByValAttrName(), TypeAttr::get(map)},
+           {LLVM::LLVMDialect::getAlignAttrName(),
+            builder.getI32IntegerAttr(kTensorMapAlignment)},
+           {NVVMDialect::getGridConstantAttrName(), builder.getUnitAttr()}});
+}
+
+/// Moves the lowered body into a function of the kernel's parameters.
+static void replaceByFunction(KernelState &kernel, SymbolTable &symbols) {
+  Block *body = kernel.op.getBody();
+  for (auto view :
+       llvm::reverse(llvm::to_vector(body->getOps<memref::TransposeOp>())))
+    view.erase();
+  body->eraseArguments(0, kernel.manifest.arguments.size());
+  auto e = ImplicitLocOpBuilder::atBlockEnd(kernel.op.getLoc(), body);
+  LLVM::ReturnOp::create(e, ValueRange());
+
+  e.clearInsertionPoint();
+  auto function = LLVM::LLVMFuncOp::create(
+      e, entryName(kernel.op.getName()),
+      LLVM::LLVMFunctionType::get(e.getType<LLVM::LLVMVoidType>(),
+                                  llvm::to_vector(body->getArgumentTypes())));
+  function.getBody().takeBody(kernel.op.getRegion());
+  kernel.manifest.entry =
+      symbols.insert(function, kernel.op->getIterator()).str();
+  describeLaunch(function, kernel);
+  setManifest(function, kernel.manifest);
+  symbols.erase(kernel.op);
+}
+
+static void declareSharedMemory(ModuleOp module, SymbolTable &symbols) {
+  if (symbols.lookup(kSharedSymbol))
+    return;
+  ImplicitLocOpBuilder e(module.getLoc(), module.getContext());
+  symbols.insert(LLVM::GlobalOp::create(
+                     e, LLVM::LLVMArrayType::get(e.getI8Type(), 0),
+                     /*isConstant=*/false, LLVM::Linkage::External,
+                     kSharedSymbol, Attribute(), kSharedAlignment,
+                     llvm::to_underlying(NVVM::NVVMMemorySpace::Shared)),
+                 module.getBody()->begin());
+}
+
+static LogicalResult lowerKernel(KernelOp op, SymbolTable &symbols) {
+  FailureOr<Decisions> decisions = decisionsOf(op);
+  if (failed(decisions))
+    return failure();
+  FailureOr<Manifest> manifest = getManifest(op);
+  if (failed(manifest))
+    return failure();
+  auto rings = op.getOps<RingOp>();
+  if (!llvm::hasSingleElement(rings) || !(*rings.begin()).getOffset())
+    return op.emitOpError("has no ring in shared memory; run gemm-pipeline and "
+                          "gemm-allocate-shared first");
+
+  KernelState kernel(op, *decisions, *manifest, *rings.begin());
+  if (failed(lowerBody(kernel)))
+    return failure();
+  emitPrologueAndEpilogue(kernel);
+  replaceByFunction(kernel, symbols);
+  return success();
+}
+
+namespace {
+struct LowerToThreads : gemm::impl::GemmLowerToThreadsBase<LowerToThreads> {
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    auto kernels = llvm::to_vector(module.getOps<KernelOp>());
+    SymbolTable symbols(module);
+    for (KernelOp kernel : kernels)
+      if (failed(lowerKernel(kernel, symbols)))
+        return signalPassFailure();
+    if (!kernels.empty())
+      declareSharedMemory(module, symbols);
+  }
+};
+} // namespace

@@ -1,0 +1,85 @@
+//===- GemmDialect.cpp - The gemm dialect ---------------------------------===//
+
+#include "tilegemm/Dialect/IR/Gemm.h"
+#include "tilegemm/Dialect/IR/ManifestAttr.h"
+#include "tilegemm/Dialect/IR/Matrices.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace tilegemm::gemm;
+
+#include "tilegemm/Dialect/IR/GemmDialect.cpp.inc"
+#include "tilegemm/Dialect/IR/GemmInterfaces.cpp.inc"
+
+#define GET_OP_CLASSES
+#include "tilegemm/Dialect/IR/GemmOps.cpp.inc"
+
+namespace {
+/// Prints the long types that have a layout once, at the top of the file.
+struct GemmAsmInterface : OpAsmDialectInterface {
+  using OpAsmDialectInterface::OpAsmDialectInterface;
+
+  AliasResult getAlias(Type type, raw_ostream &os) const override {
+    StringRef alias =
+        llvm::TypeSwitch<Type, StringRef>(type)
+            .Case([](RingType) { return "ring"; })
+            .Case([](SharedType tile) {
+              return tile.getLayout() ? "shared" : "";
+            })
+            .Case([](TileType tile) {
+              if (!tile.getLayout())
+                return "";
+              bool isSums = tile.getLayout().getRole() == tilegemm::Role::Acc;
+              return isSums ? "sums" : "slice";
+            })
+            .Default([](Type) { return ""; });
+    os << alias;
+    return alias.empty() ? AliasResult::NoAlias : AliasResult::FinalAlias;
+  }
+};
+} // namespace
+
+void GemmDialect::initialize() {
+  addOperations<
+#define GET_OP_LIST
+#include "tilegemm/Dialect/IR/GemmOps.cpp.inc"
+      >();
+  registerAttributes();
+  registerTypes();
+  addInterfaces<GemmAsmInterface>();
+}
+
+LogicalResult GemmDialect::verifyOperationAttribute(Operation *op,
+                                                    NamedAttribute attribute) {
+  if (attribute.getName() == kManifestAttrName)
+    return getManifest(op);
+  if (attribute.getName() != kTargetAttrName)
+    return op->emitError() << "unknown attribute " << attribute.getName();
+  if (!isa<ModuleOp>(op) || !isa<TargetAttr>(attribute.getValue()))
+    return op->emitError() << kTargetAttrName
+                           << " must be a #gemm.target, on a module";
+  return success();
+}
+
+LogicalResult GemmDialect::verifyRegionArgAttribute(Operation *op, unsigned,
+                                                    unsigned index,
+                                                    NamedAttribute attribute) {
+  StringAttr name = attribute.getName();
+  if (name != kAlignAttrName && name != kExtentAlignAttrName)
+    return op->emitError() << "unknown argument attribute " << name << "; use "
+                           << kAlignAttrName << " or " << kExtentAlignAttrName;
+  Type type = cast<FunctionOpInterface>(op).getArgumentTypes()[index];
+  if (!isMatrix(type))
+    return op->emitError() << name << " is for matrices, not for " << type;
+
+  unsigned elementBytes = cast<MemRefType>(type).getElementTypeBitWidth() / 8;
+  auto bytes = dyn_cast<IntegerAttr>(attribute.getValue());
+  if (!bytes || !bytes.getValue().isPowerOf2() ||
+      bytes.getValue().ult(elementBytes))
+    return op->emitError() << name << " is " << attribute.getValue()
+                           << "; it must be a power of two of at least "
+                           << std::max(elementBytes, 1u) << " bytes";
+  return success();
+}

@@ -1,0 +1,196 @@
+//===- ManifestAttr.cpp - The launch manifest, in the IR ------------------===//
+
+#include "tilegemm/Dialect/IR/ManifestAttr.h"
+
+#include "Keywords.h"
+#include "mlir/IR/Builders.h"
+#include "tilegemm/Dialect/IR/Gemm.h"
+
+using namespace mlir;
+using namespace tilegemm;
+using namespace tilegemm::gemm;
+
+// Each struct's fields are listed once, for both writing and reading.
+
+static void fields(ArgumentSpec &spec, auto field) {
+  field("type", spec.traits.type);
+  field("major", spec.traits.major);
+  field("align_bits", spec.traits.alignBits);
+  field("extent_bits", spec.traits.extentBits);
+  field("sizes", spec.sizes);
+  field("strides", spec.strides);
+  field("offset", spec.offset);
+  field("written", spec.written);
+}
+
+static void fields(Param &param, auto field) {
+  field("kind", param.kind);
+  field("argument", param.argument);
+  field("dim", param.dim);
+  field("box_inner", param.boxInner);
+  field("box_outer", param.boxOuter);
+  field("swizzle_bytes", param.swizzleBytes);
+  field("round_to_tf32", param.roundToTf32);
+}
+
+static void fields(Extent &extent, auto field) {
+  field("constant", extent.constant);
+  field("argument", extent.argument);
+  field("dim", extent.dim);
+}
+
+static void fields(WorkGrid &grid, auto field) {
+  field("schedule", grid.schedule);
+  field("tile_m", grid.tile.m);
+  field("tile_n", grid.tile.n);
+  field("tile_k", grid.tile.k);
+  field("split_k", grid.splitK);
+  field("cluster_m", grid.clusterM);
+  field("cluster_n", grid.clusterN);
+  field("resident_blocks", grid.residentBlocks);
+  field("partial_bytes", grid.partialBytes);
+  field("counters_per_tile", grid.countersPerTile);
+}
+
+static void fields(Manifest &manifest, auto field) {
+  field("entry", manifest.entry);
+  field("arch", manifest.arch);
+  field("arguments", manifest.arguments);
+  field("params", manifest.params);
+  field("extents", manifest.extents);
+  field("grid", manifest.grid);
+  field("threads", manifest.threads);
+  field("shared_bytes", manifest.sharedBytes);
+  field("dependent_launch", manifest.dependentLaunch);
+  field("is_matmul", manifest.isMatmul);
+}
+
+template <typename T>
+concept Named = std::is_same_v<T, ElementType> || std::is_same_v<T, Schedule>;
+
+/// A dynamic value is "?". Integers and flags that are zero are left out.
+template <typename T>
+static Attribute write(Builder &builder, T &value) {
+  if constexpr (std::is_same_v<T, bool>) {
+    return builder.getBoolAttr(value);
+  } else if constexpr (std::is_integral_v<T>) {
+    return int64_t{value} == kDynamic ? Attribute(builder.getStringAttr("?"))
+                                      : builder.getI64IntegerAttr(value);
+  } else if constexpr (Named<T>) {
+    return builder.getStringAttr(nameOf(value));
+  } else if constexpr (std::is_enum_v<T>) {
+    return builder.getStringAttr(keywordOf(value));
+  } else if constexpr (std::is_same_v<T, std::string>) {
+    return builder.getStringAttr(value);
+  } else if constexpr (std::is_same_v<T, const Arch *>) {
+    return builder.getStringAttr(value->name);
+  } else if constexpr (std::ranges::range<T>) {
+    return builder.getArrayAttr(llvm::map_to_vector(
+        value, [&](auto &item) { return write(builder, item); }));
+  } else {
+    NamedAttrList entries;
+    fields(value, [&]<typename Field>(StringRef name, Field &field) {
+      if constexpr (std::is_integral_v<Field>)
+        if (!field)
+          return;
+      entries.append(name, write(builder, field));
+    });
+    return entries.getDictionary(builder.getContext());
+  }
+}
+
+/// Sets `value` if `parsed` holds one.
+static bool assign(auto &value, const auto &parsed) {
+  if (parsed)
+    value = *parsed;
+  return static_cast<bool>(parsed);
+}
+
+template <typename T>
+static bool read(Attribute attr, T &value) {
+  auto text = dyn_cast_if_present<StringAttr>(attr);
+  if constexpr (std::is_integral_v<T>) {
+    auto number = dyn_cast_if_present<IntegerAttr>(attr);
+    std::optional<int64_t> parsed = attr ? std::nullopt : std::optional(0);
+    if (number)
+      parsed = number.getValue().trySExtValue();
+    else if (text && text == "?")
+      parsed = kDynamic;
+    value = static_cast<T>(parsed.value_or(0));
+    return parsed && (std::is_same_v<T, bool> || value == *parsed);
+  } else if constexpr (std::is_same_v<T, ElementType>) {
+    return text && assign(value, parseElementType(text.getValue()));
+  } else if constexpr (std::is_same_v<T, Schedule>) {
+    return text && assign(value, parseSchedule(text.getValue()));
+  } else if constexpr (std::is_enum_v<T>) {
+    return text && assign(value, fromKeyword<T>(text));
+  } else if constexpr (std::is_same_v<T, std::string>) {
+    return text && assign(value, std::optional(text.str()));
+  } else if constexpr (std::is_same_v<T, const Arch *>) {
+    value = text ? findArch(text.getValue()) : nullptr;
+    return value != nullptr;
+  } else if constexpr (std::ranges::range<T>) {
+    auto items = dyn_cast_if_present<ArrayAttr>(attr);
+    if constexpr (requires { value.resize(0); })
+      value.resize(items ? items.size() : 0);
+    return items && items.size() == value.size() &&
+           llvm::all_of(llvm::zip(items, value), [](auto pair) {
+             return read(std::get<0>(pair), std::get<1>(pair));
+           });
+  } else {
+    auto entries = dyn_cast_if_present<DictionaryAttr>(attr);
+    bool isWhole = static_cast<bool>(entries);
+    fields(value, [&](StringRef name, auto &field) {
+      isWhole = isWhole && read(entries.get(name), field);
+    });
+    return isWhole;
+  }
+}
+
+/// Whether the runtime can index and divide by the manifest's numbers.
+static bool isConsistent(const Manifest &manifest) {
+  auto within = [](int64_t least, int64_t most, auto... values) {
+    return ((least <= values && values <= most) && ...);
+  };
+  auto namesDim = [&](const auto &user) {
+    return within(0, std::ssize(manifest.arguments) - 1, user.argument) &&
+           within(0, 1, user.dim);
+  };
+  const WorkGrid &grid = manifest.grid;
+  return llvm::all_of(manifest.params, namesDim) &&
+         llvm::all_of(manifest.extents,
+                      [&](const Extent &extent) {
+                        return within(0, kMaxExtent, extent.constant) ||
+                               (extent.constant == kDynamic &&
+                                namesDim(extent));
+                      }) &&
+         llvm::all_of(manifest.arguments,
+                      [&](const ArgumentSpec &spec) {
+                        return within(4, kMaxAccessBits, spec.traits.alignBits,
+                                      spec.traits.extentBits);
+                      }) &&
+         within(1, 1024, grid.tile.m, grid.tile.n, grid.tile.k, grid.splitK,
+                manifest.threads) &&
+         within(1, 8, grid.clusterM, grid.clusterN, grid.clusterSize()) &&
+         within(1, 1 << 20, grid.residentBlocks) &&
+         within(0, 1 << 20, grid.partialBytes, grid.countersPerTile) &&
+         within(0, manifest.arch->sharedBytes, manifest.sharedBytes) &&
+         (!manifest.isMatmul || manifest.arguments.size() == 3);
+}
+
+void gemm::setManifest(Operation *kernel, Manifest manifest) {
+  Builder builder(kernel);
+  kernel->setAttr(GemmDialect::kManifestAttrName, write(builder, manifest));
+}
+
+FailureOr<Manifest> gemm::getManifest(Operation *kernel) {
+  Attribute attr = kernel->getAttr(GemmDialect::kManifestAttrName);
+  if (!attr)
+    return kernel->emitError("the kernel has no manifest; run "
+                             "gemm-lower-schedule first");
+  Manifest manifest;
+  if (!read(attr, manifest) || !isConsistent(manifest))
+    return kernel->emitError("the kernel's manifest is damaged; compile it "
+                             "again from its source");
+  return manifest;
+}

@@ -1,0 +1,233 @@
+//===- TileOps.cpp - What one block does ----------------------------------===//
+
+#include "tilegemm/Dialect/IR/Gemm.h"
+#include "tilegemm/Dialect/IR/Matrices.h"
+
+#include "mlir/Interfaces/FunctionImplementation.h"
+
+using namespace mlir;
+using namespace tilegemm;
+using namespace tilegemm::gemm;
+
+//===----------------------------------------------------------------------===//
+// KernelOp
+//===----------------------------------------------------------------------===//
+
+void KernelOp::build(OpBuilder &builder, OperationState &state, StringRef name,
+                     TypeRange matrices) {
+  auto &properties = state.getOrAddProperties<Properties>();
+  properties.sym_name = builder.getStringAttr(name);
+  properties.function_type =
+      TypeAttr::get(builder.getFunctionType(matrices, {}));
+  state.addRegion()->emplaceBlock().addArguments(
+      matrices, SmallVector<Location>(matrices.size(), state.location));
+}
+
+ParseResult KernelOp::parse(OpAsmParser &parser, OperationState &state) {
+  return function_interface_impl::parseFunctionOp(
+      parser, state, /*allowVariadic=*/false,
+      getFunctionTypeAttrName(state.name),
+      [](Builder &builder, ArrayRef<Type> inputs, ArrayRef<Type> results, auto,
+         std::string &) { return builder.getFunctionType(inputs, results); },
+      getArgAttrsAttrName(state.name), getResAttrsAttrName(state.name));
+}
+
+void KernelOp::print(OpAsmPrinter &printer) {
+  function_interface_impl::printFunctionOp(
+      printer, *this, /*isVariadic=*/false, getFunctionTypeAttrName(),
+      getArgAttrsAttrName(), getResAttrsAttrName());
+}
+
+LogicalResult KernelOp::verify() {
+  if (getFunctionType().getNumResults() != 0)
+    return emitOpError("cannot return values; store them in a matrix");
+  for (Type type : getArgumentTypes())
+    if (!isMatrix(type))
+      return emitOpError() << "takes only 2-D strided memrefs, not " << type;
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// ForEachWorkOp
+//===----------------------------------------------------------------------===//
+
+void ForEachWorkOp::build(OpBuilder &builder, OperationState &state,
+                          ValueRange bounds, Shape tile, ValueRange inits) {
+  state.addOperands(bounds);
+  state.addOperands(inits);
+  state.getOrAddProperties<Properties>().tile = builder.getDenseI32ArrayAttr(
+      {int32_t(tile.m), int32_t(tile.n), int32_t(tile.k)});
+  Block &body = state.addRegion()->emplaceBlock();
+  for (size_t i = 0; i < kWorkArguments + inits.size(); ++i)
+    body.addArgument(builder.getIndexType(), state.location);
+}
+
+ParseResult ForEachWorkOp::parse(OpAsmParser &parser, OperationState &state) {
+  constexpr auto kParens = OpAsmParser::Delimiter::Paren;
+  SmallVector<OpAsmParser::Argument> arguments;
+  SmallVector<OpAsmParser::UnresolvedOperand> operands;
+  DenseI32ArrayAttr tile;
+  if (parser.parseArgumentList(arguments, kParens) ||
+      parser.parseKeyword("in") ||
+      parser.parseOperandList(operands, 3, kParens) ||
+      parser.parseKeyword("tile") ||
+      parser.parseCustomAttributeWithFallback(tile))
+    return failure();
+  if (succeeded(parser.parseOptionalKeyword("iter_args")) &&
+      parser.parseAssignmentList(arguments, operands))
+    return failure();
+  state.getOrAddProperties<Properties>().tile = tile;
+
+  Type index = parser.getBuilder().getIndexType();
+  for (OpAsmParser::Argument &argument : arguments)
+    argument.type = index;
+  Region &region = *state.addRegion();
+  if (parser.resolveOperands(operands, index, state.operands) ||
+      parser.parseRegion(region, arguments) ||
+      parser.parseOptionalAttrDict(state.attributes))
+    return failure();
+  ensureTerminator(region, parser.getBuilder(), state.location);
+  return success();
+}
+
+void ForEachWorkOp::print(OpAsmPrinter &printer) {
+  printer << " ("
+          << ValueRange(getRegion().getArguments()).take_front(kWorkArguments)
+          << ") in (" << getOperands().take_front(3) << ") tile ";
+  printer.printStrippedAttrOrType(getTileAttr());
+  if (!getInits().empty()) {
+    printer << " iter_args(";
+    llvm::interleaveComma(
+        llvm::zip(getIterArgs(), getInits()), printer, [&](auto pair) {
+          printer << std::get<0>(pair) << " = " << std::get<1>(pair);
+        });
+    printer << ")";
+  }
+  printer << " ";
+  printer.printRegion(getRegion(), /*printEntryBlockArgs=*/false,
+                      /*printBlockTerminators=*/!getInits().empty());
+  printer.printOptionalAttrDict((*this)->getAttrs(), {getTileAttrName()});
+}
+
+void ForEachWorkOp::getAsmBlockArgumentNames(Region &region,
+                                             OpAsmSetValueNameFn setName) {
+  constexpr std::array kNames = {"row", "col", "k_begin", "k_end"};
+  for (auto [argument, name] : llvm::zip(region.getArguments(), kNames))
+    setName(argument, name);
+}
+
+LogicalResult ForEachWorkOp::verifyRegions() {
+  if (getRegion().getNumArguments() != kWorkArguments + getInits().size() ||
+      !llvm::all_of(getRegion().getArgumentTypes(), llvm::IsaPred<IndexType>))
+    return emitOpError("gives its body four indices: the row, the column, and "
+                       "the start and end of K");
+  if (getBody()->getTerminator()->getOperandTypes() != getInits().getTypes())
+    return emitOpError("must yield one index for each of its iter_args");
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// Ops on tiles
+//===----------------------------------------------------------------------===//
+
+LogicalResult CopyOp::verify() {
+  Type from = getSource().getType().getElementType();
+  Type to = getType().getElementType();
+  if (!holdsExactly(storageOf(elementTypeOf(to)), elementTypeOf(from)))
+    return emitOpError() << "cannot narrow " << from << " to " << to;
+  return success();
+}
+
+/// Checks that the shapes of a gemm.dot or a gemm.dot_async agree.
+template <typename Dot>
+static LogicalResult verifyDotShapes(Dot op) {
+  auto shapeOf = [](Type type) {
+    if (auto shared = dyn_cast<SharedType>(type))
+      return Coord{shared.getRows(), shared.getCols()};
+    return Coord{cast<TileType>(type).getRows(),
+                 cast<TileType>(type).getCols()};
+  };
+  Type lhsType = op.getLhs().getType(), rhsType = op.getRhs().getType();
+  Coord lhs = shapeOf(lhsType), rhs = shapeOf(rhsType);
+  if (lhs.col != rhs.row || shapeOf(op.getType()) != Coord{lhs.row, rhs.col})
+    return op.emitOpError() << "cannot multiply " << lhsType << " by "
+                            << rhsType << " into " << op.getType();
+  return success();
+}
+
+LogicalResult DotOp::verify() {
+  Type sums = getType().getElementType();
+  if (!sums.isF16() && !sums.isF32() && !sums.isF64() &&
+      !sums.isSignlessInteger(32))
+    return emitOpError() << "cannot sum in " << sums
+                         << "; use f16, f32, f64 or i32";
+  return verifyDotShapes(*this);
+}
+
+LogicalResult DotAsyncOp::verify() {
+  if (!getType().getTiling().atom->isAsync())
+    return emitOpError("needs a wgmma atom; use gemm.dot for the others");
+  return verifyDotShapes(*this);
+}
+
+LogicalResult FragmentsOp::verify() {
+  SharedType source = getSource().getType();
+  TileType slice = getType();
+  Role role = slice.getLayout().getRole();
+  Coord whole = {source.getRows(), source.getCols()};
+  Coord part = {slice.getRows(), slice.getCols()};
+  if (role == Role::Rhs)
+    whole = whole.transposed(), part = part.transposed();
+  if (role == Role::Acc || part.row != whole.row || getK() % part.col != 0 ||
+      int64_t{getK()} + part.col > whole.col)
+    return emitOpError() << slice << " at " << getK()
+                         << " is no slice along K of " << source;
+  return success();
+}
+
+LogicalResult CombineOp::verifyRegions() {
+  if (getBody()->getArgumentTypes() != TypeRange(getPartial().getType()))
+    return emitOpError() << "gives its body one " << getPartial().getType();
+  return success();
+}
+
+LogicalResult MapOp::verifyRegions() {
+  TileType result = getType();
+  SmallVector<Type> elements;
+  for (Type type : getInputs().getTypes()) {
+    auto input = cast<TileType>(type);
+    if (input.getRows() != result.getRows() ||
+        input.getCols() != result.getCols() ||
+        input.getLayout() != result.getLayout())
+      return emitOpError() << "cannot map " << input << " to " << result
+                           << ": they differ in shape or layout";
+    elements.push_back(input.getElementType());
+  }
+  if (getBody()->getArgumentTypes() != TypeRange(elements))
+    return emitOpError() << "gives its body an element of each input: ("
+                         << elements << ")";
+
+  Type element = result.getElementType();
+  if (!isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(element) &&
+      !element.isSignlessInteger(32))
+    return emitOpError() << "cannot give " << element
+                         << "; use f16, bf16, f32, f64 or i32";
+  auto yield = dyn_cast<YieldOp>(getBody()->back());
+  if (!yield || yield.getOperandTypes() != TypeRange(element))
+    return emitOpError() << "must end by yielding one " << element;
+  return success();
+}
+
+LogicalResult StoreOp::verify() {
+  Type from = getValue().getType().getElementType();
+  Type to = getDest().getType().getElementType();
+  ElementType dest = elementTypeOf(to);
+  if (bitsOf(dest) < 16 || (isInteger(dest) && !from.isInteger()))
+    return emitOpError() << "cannot store " << from << " as " << to
+                         << "; use f16, bf16, f32 or f64, or i32 for integers";
+  return success();
+}
+
+Staging StoreOp::getStaging() {
+  return stageResult(getValue().getType().getTiling(), traitsOf(getDest()));
+}

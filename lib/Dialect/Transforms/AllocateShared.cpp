@@ -1,0 +1,66 @@
+//===- AllocateShared.cpp - Place the buffers in shared memory ------------===//
+//
+//   | ring | results | inbox | barriers |     with a producer
+//   | ring, then results | inbox | barriers |     without
+//
+//===----------------------------------------------------------------------===//
+
+#include "tilegemm/Dialect/IR/Gemm.h"
+#include "tilegemm/Dialect/IR/ManifestAttr.h"
+#include "tilegemm/Passes.h"
+
+namespace tilegemm::gemm {
+#define GEN_PASS_DEF_GEMMALLOCATESHARED
+#include "tilegemm/Passes.h.inc"
+} // namespace tilegemm::gemm
+
+using namespace mlir;
+using namespace tilegemm;
+using namespace tilegemm::gemm;
+
+static LogicalResult allocateShared(KernelOp kernel) {
+  FailureOr<Manifest> manifest = getManifest(kernel);
+  if (failed(manifest))
+    return failure();
+  auto rings = kernel.getOps<RingOp>();
+  if (!llvm::hasSingleElement(rings))
+    return kernel.emitOpError("needs one gemm.ring; run gemm-pipeline first");
+  RingOp ring = *rings.begin();
+  ring.setOffset(0);
+  int end = ring.getType().getStages() * ring.getType().getStageBytes();
+
+  bool hasBarriers = ring.getProducers().has_value();
+  int results = ring.getProducers() ? end : 0;
+  kernel.walk([&](StoreOp store) {
+    TileType tile = store.getValue().getType();
+    if (!tile.getLayout())
+      return;
+    store.setOffset(results);
+    end = std::max(end, results + resultStagingBytes(tile.getTiling(),
+                                                     store.getStaging()));
+  });
+  kernel.walk([&](SumInClusterOp sum) {
+    sum.setOffset(end);
+    end += sum.getTotal().getType().getTiling().inboxBytes(
+        manifest->grid.clusterSize());
+    hasBarriers = true;
+  });
+
+  manifest->sharedBytes = end + (hasBarriers ? kBarrierBytes : 0);
+  if (manifest->sharedBytes > manifest->arch->sharedBytes)
+    return kernel.emitOpError(
+        concat("needs ", manifest->sharedBytes, " bytes of shared memory, and ",
+               "the limit on ", manifest->arch->name, " is ",
+               manifest->arch->sharedBytes, "; use fewer stages"));
+  setManifest(kernel, *manifest);
+  return success();
+}
+
+namespace {
+struct AllocateShared : gemm::impl::GemmAllocateSharedBase<AllocateShared> {
+  void runOnOperation() override {
+    if (failed(allocateShared(getOperation())))
+      signalPassFailure();
+  }
+};
+} // namespace

@@ -1,0 +1,353 @@
+//===- Pipeline.cpp - Overlap the K loop's copies with its multiplying ----===//
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "tilegemm/Dialect/Utils/Decisions.h"
+#include "tilegemm/Dialect/Utils/Emitter.h"
+#include "tilegemm/Dialect/Utils/KernelForm.h"
+#include "tilegemm/Passes.h"
+
+namespace tilegemm::gemm {
+#define GEN_PASS_DEF_GEMMPIPELINE
+#include "tilegemm/Passes.h.inc"
+} // namespace tilegemm::gemm
+
+using namespace mlir;
+using namespace tilegemm;
+using namespace tilegemm::gemm;
+
+namespace {
+/// The lhs or the rhs of the K loop.
+struct Operand {
+  Operand(CopyOp copy, Role role, bool tf32, const Decisions &decisions)
+      : copy(copy), role(role), traits(traitsOf(copy.getSource(), tf32)),
+        staging(stageOperand(*decisions.target.arch, decisions.tiling, role,
+                             traits)) {}
+
+  /// The first element of its tile for `work` at `k`.
+  std::pair<Value, Value> origin(ForEachWorkOp work, Value k) const {
+    return role == Role::Lhs ? std::pair(work.getRow(), k)
+                             : std::pair(k, work.getCol());
+  }
+  Value in(StageOp stage) const {
+    return role == Role::Lhs ? stage.getLhs() : stage.getRhs();
+  }
+
+  mutable CopyOp copy;
+  Role role;
+  MatrixTraits traits;
+  Staging staging;
+};
+
+/// What the two kinds of pipeline share: the old loop, and the new ring.
+class Pipeline {
+protected:
+  Pipeline(KernelForm form, const Decisions &decisions)
+      : form(form), decisions(decisions), e(form.work),
+        operands{Operand(form.lhs, Role::Lhs, form.dot.getTf32(), decisions),
+                 Operand(form.rhs, Role::Rhs, form.dot.getTf32(), decisions)} {}
+
+  void createRing(IntegerAttr producers) {
+    auto type = e.getType<RingType>(decisions.stages, form.lhs.getType(),
+                                    form.rhs.getType());
+    ring = RingOp::create(e, type, producers, /*offset=*/nullptr);
+    positions = decisions.stages * (producers ? 2 : 1);
+  }
+  Val after(Value position) {
+    return select(equal(e(position), positions - 1), 0, e(position) + 1);
+  }
+  Val before(Value position) {
+    return select(equal(e(position), 0), positions - 1, e(position) - 1);
+  }
+  void replaceLoop(Value sums) {
+    form.loop.getResult(0).replaceAllUsesWith(sums);
+    form.loop.erase();
+  }
+
+  KernelForm form;
+  const Decisions &decisions;
+  Emitter e;
+  std::array<Operand, 2> operands;
+  int64_t tileK = decisions.tiling.tile.k;
+  TileType sumsType = form.dot.getType();
+  Value ring;
+  int positions = 0;
+};
+
+/// A producer fills the ring, and runs ahead of the consumers into later tiles.
+class RolesPipeline : Pipeline {
+public:
+  RolesPipeline(KernelForm form, const Decisions &decisions)
+      : Pipeline(form, decisions) {}
+  void run();
+
+private:
+  void emitProducer();
+  void emitConsumer();
+  Value multiplyOverlapped(Value sums, Value position, Val k);
+  Value multiplyAndPromote(Value sums, Value position);
+};
+
+/// Every thread starts the copies of a later step, and then multiplies.
+class LockstepPipeline : Pipeline {
+public:
+  LockstepPipeline(KernelForm form, const Decisions &decisions)
+      : Pipeline(form, decisions) {}
+  void run();
+
+private:
+  Value startCopy(const Operand &operand, StageOp stage, Val k);
+  void finishCopy(const Operand &operand, StageOp stage, Value words);
+  Values loadSlice(Value position, int slice);
+  Values emitStep(Val k, Value sums, Value position, Values fragments);
+};
+} // namespace
+
+//===----------------------------------------------------------------------===//
+// Producer and consumers
+//===----------------------------------------------------------------------===//
+
+void RolesPipeline::run() {
+  bool onlyTma = llvm::all_of(operands, [](const Operand &operand) {
+    return operand.staging.method == CopyMethod::Tma;
+  });
+  createRing(e.getI32IntegerAttr(onlyTma ? 1 : kWarpgroupSize));
+  auto roles = RolesOp::create(e, ring);
+  e.createBlock(&roles.getProducer());
+  emitProducer();
+  e.createBlock(&roles.getConsumer());
+  emitConsumer();
+}
+
+void RolesPipeline::emitProducer() {
+  auto work = ForEachWorkOp::create(e, form.work.getOperands(),
+                                    form.work.getTileShape(), e.index(0));
+  e.setInsertionPointToStart(work.getBody());
+  auto fill = [&](Val k, ValueRange carried) -> Values {
+    Value position = carried.front();
+    AcquireOp::create(e, ring, position);
+    auto stage = StageOp::create(e, ring, position);
+    int tmaBytes = 0;
+    for (const Operand &operand : operands) {
+      auto [row, col] = operand.origin(work, k);
+      Value source = operand.copy.getSource();
+      Location loc = operand.copy.getLoc();
+      if (operand.staging.method != CopyMethod::Tma) {
+        CopySyncOp::create(e, loc, source, row, col, operand.in(stage));
+        continue;
+      }
+      // Blocks that are neighbours along N want the same lhs.
+      const WorkGrid &grid = decisions.grid;
+      int sharers = operand.role == Role::Lhs ? grid.clusterN : grid.clusterM;
+      CopyTmaOp::create(e, loc, source, row, col, operand.in(stage), ring,
+                        position, /*multicast=*/sharers > 1);
+      tmaBytes += operand.staging.layout.bytes();
+    }
+    CommitOp::create(e, ring, position, tmaBytes);
+    return {after(position)};
+  };
+  YieldOp::create(e, e.forLoop(work.getKBegin(), work.getKEnd(), tileK,
+                               work.getIterArgs(), fill));
+}
+
+/// Leaves this step's dot in flight, and releases the stage of the last one.
+Value RolesPipeline::multiplyOverlapped(Value sums, Value position, Val k) {
+  auto stage = StageOp::create(e, ring, position);
+  sums = DotAsyncOp::create(e, sumsType, stage.getLhs(), stage.getRhs(), sums);
+  DotWaitOp::create(e, TypeRange(), /*pending=*/1, ValueRange());
+  e.ifThen(k > form.work.getKBegin(),
+           [&] { ReleaseOp::create(e, ring, before(position)); });
+  return sums;
+}
+
+/// Sums one step on its own, and adds that into true accumulators.
+Value RolesPipeline::multiplyAndPromote(Value sums, Value position) {
+  auto stage = StageOp::create(e, ring, position);
+  Value step =
+      DotAsyncOp::create(e, sumsType, stage.getLhs(), stage.getRhs(), Value());
+  step = DotWaitOp::create(e, sumsType, /*pending=*/0, step).getResult(0);
+  ReleaseOp::create(e, ring, position);
+
+  auto add = MapOp::create(e, sumsType, Values{sums, step});
+  OpBuilder::InsertionGuard guard(e);
+  Type element = sumsType.getElementType();
+  Block *body = e.createBlock(&add.getRegion(), {}, {element, element},
+                              {e.getLoc(), e.getLoc()});
+  YieldOp::create(e, e(body->getArgument(0)) + e(body->getArgument(1)));
+  return add;
+}
+
+void RolesPipeline::emitConsumer() {
+  // The old work loop becomes the consumers', and carries their position.
+  ForEachWorkOp work = form.work;
+  work.getInitsMutable().append(e.index(0));
+  work->moveBefore(e.getBlock(), e.getBlock()->end());
+  Value start = work.getBody()->addArgument(e.getIndexType(), work.getLoc());
+
+  e.setInsertionPoint(form.loop);
+  e.setLoc(form.dot.getLoc());
+  bool promotes = decisions.tiling.atom->truncatesSums;
+  Values last =
+      e.forLoop(work.getKBegin(), work.getKEnd(), tileK,
+                Values{form.loop.getInitArgs().front(), start},
+                [&](Val k, ValueRange carried) -> Values {
+                  Value sums = carried[0], position = carried[1];
+                  WaitOp::create(e, ring, position);
+                  return {promotes ? multiplyAndPromote(sums, position)
+                                   : multiplyOverlapped(sums, position, k),
+                          after(position)};
+                });
+  Value sums = last[0], position = last[1];
+  if (!promotes) {
+    sums = DotWaitOp::create(e, sumsType, /*pending=*/0, sums).getResult(0);
+    e.ifThen(e(work.getKBegin()) < work.getKEnd(),
+             [&] { ReleaseOp::create(e, ring, before(position)); });
+  }
+  work.getBody()->getTerminator()->setOperands(position);
+  replaceLoop(sums);
+}
+
+//===----------------------------------------------------------------------===//
+// All threads in step
+//===----------------------------------------------------------------------===//
+
+/// Gives the loaded words of a copy that goes through registers.
+Value LockstepPipeline::startCopy(const Operand &operand, StageOp stage,
+                                  Val k) {
+  auto [row, col] = operand.origin(form.work, k);
+  Value source = operand.copy.getSource();
+  Value needed = k < form.work.getKEnd();
+  Location loc = operand.copy.getLoc();
+  if (operand.staging.method == CopyMethod::Async) {
+    CopyAsyncOp::create(e, loc, source, row, col, operand.in(stage), needed);
+    return {};
+  }
+  ThreadCopy copy(operand.staging, operand.traits, decisions.tiling.threads());
+  return FetchOp::create(e, loc,
+                         VectorType::get(copy.wordsPerThread(), e.getI32Type()),
+                         source, row, col, needed, operand.copy.getType());
+}
+
+void LockstepPipeline::finishCopy(const Operand &operand, StageOp stage,
+                                  Value words) {
+  if (words)
+    StashOp::create(e, operand.copy.getLoc(), words, operand.copy.getSource(),
+                    operand.in(stage));
+}
+
+/// The fragments of both operands for one atom's worth of K.
+Values LockstepPipeline::loadSlice(Value position, int slice) {
+  const auto &[atom, tile, warps] = decisions.tiling;
+  auto stage = StageOp::create(e, ring, position);
+  Values fragments;
+  for (const Operand &operand : operands) {
+    bool isLhs = operand.role == Role::Lhs;
+    ElementType element = operand.traits.type == ElementType::TF32
+                              ? ElementType::TF32
+                              : atom->typeOf(operand.role);
+    auto type = e.getType<TileType>(
+        isLhs ? tile.m : atom->k, isLhs ? atom->k : tile.n,
+        toMlirType(e.getContext(), element),
+        e.getAttr<FragmentsAttr>(operand.role, e.getAttr<AtomAttr>(atom),
+                                 warps.m, warps.n));
+    fragments.push_back(
+        FragmentsOp::create(e, type, operand.in(stage), slice * atom->k));
+  }
+  return fragments;
+}
+
+/// Multiplies the stage at `position`, whose first slice is in `fragments`, and
+/// refills the one before it.
+Values LockstepPipeline::emitStep(Val k, Value sums, Value position,
+                                  Values fragments) {
+  int slices = static_cast<int>(tileK) / decisions.tiling.atom->k;
+  Value refilled = before(position);
+  auto stage = StageOp::create(e, ring, refilled);
+  Val laterK = k + (decisions.stages - 1) * tileK;
+  // Spread cp.async among the multiplies. Loads into registers need their time.
+  int rhsSlice = slices > 2 && operands[1].staging.method == CopyMethod::Async;
+
+  std::array<Value, 2> words;
+  for (int slice = 0; slice < slices; ++slice) {
+    Values next;
+    if (slice < slices - 1)
+      next = loadSlice(position, slice + 1);
+    if (slice == 0)
+      words[0] = startCopy(operands[0], stage, laterK);
+    if (slice == rhsSlice) {
+      words[1] = startCopy(operands[1], stage, laterK);
+      CommitOp::create(e, ring, refilled);
+    }
+    if (slice == slices - 1) {
+      for (auto [operand, loaded] : llvm::zip(operands, words))
+        finishCopy(operand, stage, loaded);
+      position = after(position);
+      WaitOp::create(e, ring, position);
+      next = loadSlice(position, 0);
+    }
+    sums = DotOp::create(e, sumsType, fragments[0], fragments[1], sums);
+    fragments = next;
+  }
+  return {sums, position, fragments[0], fragments[1]};
+}
+
+void LockstepPipeline::run() {
+  createRing(/*producers=*/nullptr);
+  e.setInsertionPoint(form.loop);
+  e.setLoc(form.dot.getLoc());
+  Val begin = e(form.work.getKBegin());
+
+  DrainOp::create(e, ring);
+  for (int ahead = 0; ahead < decisions.stages - 1; ++ahead) {
+    Value position = e.index(ahead);
+    auto stage = StageOp::create(e, ring, position);
+    Values words;
+    for (const Operand &operand : operands)
+      words.push_back(startCopy(operand, stage, begin + ahead * tileK));
+    for (auto [operand, loaded] : llvm::zip(operands, words))
+      finishCopy(operand, stage, loaded);
+    CommitOp::create(e, ring, position);
+  }
+  Value first = e.index(0);
+  WaitOp::create(e, ring, first);
+
+  Values inits = {form.loop.getInitArgs().front(), first};
+  inits.append(loadSlice(first, 0));
+  Values last = e.forLoop(
+      begin, form.work.getKEnd(), tileK, inits, [&](Val k, ValueRange carried) {
+        return emitStep(k, carried[0], carried[1], carried.drop_front(2));
+      });
+  DrainOp::create(e, ring);
+  replaceLoop(last.front());
+}
+
+//===----------------------------------------------------------------------===//
+// The pass
+//===----------------------------------------------------------------------===//
+
+static LogicalResult pipeline(KernelOp kernel) {
+  FailureOr<Decisions> decisions = decisionsOf(kernel);
+  if (failed(decisions))
+    return failure();
+  FailureOr<KernelForm> form = KernelForm::match(kernel);
+  if (failed(form))
+    return failure();
+  if (!form->lhs.getType().getLayout() || !form->rhs.getType().getLayout() ||
+      !form->dot.getType().getLayout())
+    return form->dot.emitOpError(
+        "has no layouts; run gemm-assign-layouts first");
+
+  if (decisions->tiling.atom->isAsync())
+    RolesPipeline(*form, *decisions).run();
+  else
+    LockstepPipeline(*form, *decisions).run();
+  return success();
+}
+
+namespace {
+struct PipelinePass : gemm::impl::GemmPipelineBase<PipelinePass> {
+  void runOnOperation() override {
+    if (failed(pipeline(getOperation())))
+      signalPassFailure();
+  }
+};
+} // namespace

@@ -1,0 +1,6 @@
+add_tilegemm_mlir_library(TileGemmDialectUtils
+  Decisions.cpp
+  Emitter.cpp
+  KernelForm.cpp
+  LINK TileGemmDialect MLIRArithDialect MLIRMathDialect MLIRSCFDialect
+       MLIRVectorDialect)

@@ -1,0 +1,199 @@
+//===- KernelForm.cpp - The parts of a tile-level kernel ------------------===//
+
+#include "tilegemm/Dialect/Utils/KernelForm.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+using namespace tilegemm;
+using namespace tilegemm::gemm;
+
+/// Each op of a map is repeated for up to 256 sums.
+static constexpr int kMaxOps = 512;
+
+std::optional<Extent> gemm::extentOf(Value bound) {
+  if (std::optional<int64_t> size = getConstantIntValue(bound))
+    return 0 <= *size && *size <= kMaxExtent ? std::optional(Extent{*size})
+                                             : std::nullopt;
+  auto dim = bound.getDefiningOp<memref::DimOp>();
+  std::optional<int64_t> index = dim ? dim.getConstantIndex() : std::nullopt;
+  if (!index || *index < 0 || *index > 1)
+    return std::nullopt;
+  MatrixView view = MatrixView::of(dim.getSource());
+  if (!view.argument)
+    return std::nullopt;
+  int argumentDim = view.argumentDim(static_cast<int>(*index));
+  return Extent{
+      cast<MemRefType>(view.argument.getType()).getDimSize(argumentDim),
+      static_cast<int>(view.argument.getArgNumber()), argumentDim};
+}
+
+static bool isScalar(Type type) {
+  if (type.isSignlessInteger())
+    return type.getIntOrFloatBitWidth() <= 64;
+  return isa<IndexType, Float16Type, BFloat16Type, Float32Type, Float64Type>(
+      type);
+}
+
+/// Whether the GPU does `op` exactly, without a library.
+static bool isScalarArithmetic(Operation *op) {
+  bool isKnown =
+      isa<math::AbsFOp, math::AbsIOp, math::CeilOp, math::CopySignOp,
+          math::FloorOp, math::FmaOp, math::RoundEvenOp, math::SqrtOp,
+          math::TruncOp>(op) ||
+      (isa_and_present<arith::ArithDialect>(op->getDialect()) &&
+       !isa<arith::RemFOp, arith::ScalingExtFOp, arith::ScalingTruncFOp>(op) &&
+       !op->hasAttr("roundingmode"));
+  return isKnown && llvm::all_of(op->getResultTypes(), isScalar) &&
+         llvm::all_of(op->getOperandTypes(), isScalar);
+}
+
+/// Checks an op that has no fixed place in the form.
+static LogicalResult checkFreeOp(Operation *op) {
+  if (isScalarArithmetic(op) || isa<YieldOp, scf::YieldOp>(op))
+    return success();
+  if (isa<MapOp>(op->getParentOp()))
+    return op->emitOpError("cannot be lowered in a gemm.map, which takes arith "
+                           "ops and exact math ops on scalars");
+  if (isa<SplatOp, MapOp>(op) ||
+      (isa<memref::DimOp>(op) && extentOf(op->getResult(0))) ||
+      (isa<memref::TransposeOp>(op) && isa<KernelOp>(op->getParentOp())))
+    return success();
+  return op->emitOpError("cannot be lowered here; a kernel has one "
+                         "gemm.for_each_work with one K loop, and outside them "
+                         "scalar arithmetic and its arguments' sizes");
+}
+
+template <typename Op>
+static Op firstIn(Block *block) {
+  auto ops = block->getOps<Op>();
+  return ops.empty() ? Op() : *ops.begin();
+}
+
+static LogicalResult matchLoop(KernelForm &form) {
+  ForEachWorkOp work = form.work;
+  scf::ForOp loop = form.loop = firstIn<scf::ForOp>(work.getBody());
+  if (!loop)
+    return work.emitOpError("needs an scf.for over K");
+  Shape tile = work.getTileShape();
+  if (loop.getLowerBound() != work.getKBegin() ||
+      loop.getUpperBound() != work.getKEnd() ||
+      getConstantIntValue(loop.getStep()) != tile.k)
+    return loop.emitOpError()
+           << "must run over the work's range of K, in steps of " << tile.k;
+
+  DotOp dot = form.dot = firstIn<DotOp>(loop.getBody());
+  if (!dot || loop.getNumResults() != 1 ||
+      dot.getAcc() != loop.getRegionIterArg(0) ||
+      loop.getYieldedValues().front() != dot)
+    return loop.emitOpError("must carry one tile of sums through a gemm.dot");
+  if (dot.getType().getRows() != tile.m || dot.getType().getCols() != tile.n)
+    return dot.emitOpError() << "must give the work's tile of " << tile.m << "x"
+                             << tile.n << ", not " << dot.getType();
+
+  Value k = loop.getInductionVar();
+  CopyOp lhs = form.lhs = dot.getLhs().getDefiningOp<CopyOp>();
+  CopyOp rhs = form.rhs = dot.getRhs().getDefiningOp<CopyOp>();
+  if (!lhs || !rhs)
+    return dot.emitOpError("must multiply the results of two gemm.copy ops");
+  if (lhs.getRow() != work.getRow() || lhs.getCol() != k ||
+      lhs.getType().getCols() != tile.k)
+    return lhs.emitOpError() << "must copy " << tile.m << "x" << tile.k
+                             << " at the work's row and the loop's k";
+  if (rhs.getRow() != k || rhs.getCol() != work.getCol())
+    return rhs.emitOpError("must copy at the loop's k and the work's column");
+  for (Operation &op : loop.getBody()->without_terminator())
+    if (&op != lhs && &op != rhs && &op != dot)
+      return op.emitOpError("cannot be in the K loop, which has two gemm.copy "
+                            "ops and a gemm.dot; move it out");
+  return success();
+}
+
+static bool isZeros(Value tile) {
+  auto splat = tile.getDefiningOp<SplatOp>();
+  return splat && (matchPattern(splat.getValue(), m_Zero()) ||
+                   matchPattern(splat.getValue(), m_AnyZeroFloat()));
+}
+
+static LogicalResult matchEpilogue(KernelForm &form) {
+  ForEachWorkOp work = form.work;
+  Block *epilogue = work.getBody();
+  if ((form.combine = firstIn<CombineOp>(epilogue))) {
+    epilogue = form.combine.getBody();
+    Value sums = form.loop.getResult(0);
+    if (form.combine.getPartial() != sums || !sums.hasOneUse() ||
+        !isZeros(form.loop.getInitArgs().front()))
+      return form.combine.emitOpError("must be the only use of the K loop's "
+                                      "sums, and they must start at zero");
+  }
+  StoreOp store = form.store = firstIn<StoreOp>(epilogue);
+  if (!store)
+    return epilogue->getParentOp()->emitOpError("needs a gemm.store");
+  if (store.getRow() != work.getRow() || store.getCol() != work.getCol())
+    return store.emitOpError("must store at the work's row and column");
+  if (store->getBlock() == form.loop->getBlock() &&
+      store->isBeforeInBlock(form.loop))
+    return store.emitOpError("must come after the K loop");
+  for (CopyOp copy : {form.lhs, form.rhs})
+    if (MatrixView::of(copy.getSource()).argument ==
+        MatrixView::of(store.getDest()).argument)
+      return store.emitOpError(
+          "cannot write to a matrix that the kernel reads");
+  return success();
+}
+
+FailureOr<KernelForm> KernelForm::match(KernelOp kernel) {
+  KernelForm form;
+  form.work = firstIn<ForEachWorkOp>(kernel.getBody());
+  if (!form.work)
+    return kernel.emitOpError("needs a gemm.for_each_work in its body");
+  if (!form.work.getInits().empty())
+    return form.work.emitOpError("cannot have iter_args until it is pipelined");
+  if (!llvm::all_of(form.work.getOperands(), extentOf))
+    return form.work.emitOpError()
+           << "needs bounds that are a memref.dim of an argument, or constants "
+           << "from 0 to " << kMaxExtent;
+  if (failed(matchLoop(form)) || failed(matchEpilogue(form)))
+    return failure();
+
+  Operation *parts[] = {kernel,   form.work, form.loop,    form.lhs,
+                        form.rhs, form.dot,  form.combine, form.store};
+  TileType sums = form.dot.getType();
+  int count = 0;
+  auto check = [&](Operation *op) -> LogicalResult {
+    if (++count > kMaxOps)
+      return kernel.emitOpError() << "has more than " << kMaxOps << " ops";
+    for (Type type : op->getResultTypes())
+      if (auto tile = dyn_cast<TileType>(type);
+          tile && (tile.getRows() != sums.getRows() ||
+                   tile.getCols() != sums.getCols()))
+        return op->emitOpError() << "must have the shape of " << sums;
+    return llvm::is_contained(parts, op) ? success() : checkFreeOp(op);
+  };
+  if (kernel
+          .walk<WalkOrder::PreOrder>(
+              [&](Operation *op) { return WalkResult(check(op)); })
+          .wasInterrupted())
+    return failure();
+  return form;
+}
+
+Problem KernelForm::problem() {
+  auto sizeOf = [](Value bound) {
+    return extentOf(bound).value_or(Extent()).constant;
+  };
+  Problem problem = {
+      {sizeOf(work.getM()), sizeOf(work.getN()), sizeOf(work.getK())},
+      traitsOf(lhs.getSource(), dot.getTf32()),
+      traitsOf(rhs.getSource(), dot.getTf32()),
+      traitsOf(store.getDest()),
+      elementTypeOf(dot.getType().getElementType())};
+  // A map may turn float sums to integers. A plan depends only on their width.
+  if (isInteger(problem.c.type) && !isInteger(problem.accumulator))
+    problem.c.type = ElementType::F32;
+  return problem;
+}

@@ -1,0 +1,156 @@
+//===- Staging.cpp - How tiles travel through shared memory ---------------===//
+
+#include "tilegemm/Hardware/Staging.h"
+
+using namespace tilegemm;
+
+/// The most that one piece of a warp's results may take.
+static constexpr int kResultPieceBytes = 2048;
+/// The narrowest cp.async.
+static constexpr int kMinAsyncBits = 32;
+
+std::ostream &tilegemm::operator<<(std::ostream &out, const Grid &grid) {
+  return out << concat(grid.m, "x", grid.n);
+}
+
+/// The layout in which an operand's lines run along K.
+static Major majorAlongK(Role role) {
+  return role == Role::Lhs ? Major::Row : Major::Column;
+}
+
+bool tilegemm::suitsLoadMatrix(const Atom &atom, Role role,
+                               const SharedLayout &layout) {
+  int bits = bitsOf(layout.type);
+  return atom.kind == AtomKind::MmaSync &&
+         (layout.major == majorAlongK(role) ? bits <= 32 : bits == 16);
+}
+
+/// Lines along K suit every atom. wgmma and ldmatrix can transpose 16-bit
+/// elements, and wider ones fill a register each, so threads load them singly.
+static Major sharedMajor(const Atom &atom, Role role, Major source) {
+  int bits = bitsOf(atom.typeOf(role));
+  bool readsAcrossK = bits == 16 || (bits > 16 && !atom.isAsync());
+  return readsAcrossK && source != Major::None ? source : majorAlongK(role);
+}
+
+static CopyMethod copyMethod(const Arch &arch, const Atom &atom,
+                             const MatrixTraits &source,
+                             const SharedLayout &layout) {
+  if (source.major != layout.major ||
+      storageOf(source.type) != storageOf(layout.type))
+    return CopyMethod::Registers;
+  if (atom.isAsync())
+    return source.alignBits == kMaxAccessBits ? CopyMethod::Tma
+                                              : CopyMethod::Registers;
+  // cp.async counts the bytes before a line's end, so none may be half used.
+  return arch.hasAsyncCopy() && source.alignBits >= kMinAsyncBits &&
+                 source.extentBits >= 8
+             ? CopyMethod::Async
+             : CopyMethod::Registers;
+}
+
+Staging tilegemm::stageOperand(const Arch &arch, const WarpTiling &tiling,
+                               Role role, const MatrixTraits &source) {
+  const Atom &atom = *tiling.atom;
+  bool isLhs = role == Role::Lhs;
+  SharedLayout layout;
+  layout.type = atom.typeOf(role);
+  layout.rows = static_cast<int>(isLhs ? tiling.tile.m : tiling.tile.k);
+  layout.cols = static_cast<int>(isLhs ? tiling.tile.k : tiling.tile.n);
+  layout.major = sharedMajor(atom, role, source.major);
+  layout.width = powerOfTwoDivisor(layout.lineBytes(), kBankRowBytes);
+
+  // A wgmma must start at the edge of a panel that runs across K.
+  if (atom.isAsync() && !isLhs && layout.major != majorAlongK(role))
+    layout.width = powerOfTwoDivisor(tiling.cols() * bitsOf(layout.type) / 8,
+                                     kBankRowBytes);
+  // Without ldmatrix, mma.sync's fragments are 32 bytes from each of 4 lines.
+  if (atom.kind == AtomKind::MmaSync && !suitsLoadMatrix(atom, role, layout))
+    layout.unit = 32;
+
+  CopyMethod method = copyMethod(arch, atom, source, layout);
+  // Only cp.async cannot round to tf32; then the fragments' loads do.
+  if (source.type == ElementType::TF32)
+    layout.type = method == CopyMethod::Async       ? ElementType::F32
+                  : layout.type == ElementType::F32 ? ElementType::TF32
+                                                    : layout.type;
+  return {method, layout};
+}
+
+Staging tilegemm::stageResult(const WarpTiling &tiling,
+                              const MatrixTraits &result) {
+  int bytes = bitsOf(result.type) / 8;
+  SharedLayout layout;
+  layout.type = result.type;
+  layout.rows = tiling.atom->warpRows();
+  layout.cols =
+      std::min(tiling.cols(), kResultPieceBytes / (layout.rows * bytes));
+  if (result.major == Major::Column) {
+    // A piece is one box, so all must be whole.
+    while (tiling.cols() % layout.cols != 0)
+      layout.cols -= 8;
+    layout.major = Major::Column;
+    layout.width = layout.lineBytes();
+  } else {
+    layout.width = powerOfTwoDivisor(tiling.cols() * bytes, kBankRowBytes);
+  }
+  bool useTma = tiling.atom->isAsync() && result.major != Major::None &&
+                result.accessBits() == kMaxAccessBits;
+  return {useTma ? CopyMethod::Tma : CopyMethod::Registers, layout};
+}
+
+int tilegemm::resultBuffers(const WarpTiling &tiling, const Staging &staging) {
+  bool onePiece =
+      tiling.repeats().m == 1 && staging.layout.cols == tiling.cols();
+  return staging.method == CopyMethod::Tma && !onePiece ? 2 : 1;
+}
+
+int tilegemm::resultStagingBytes(const WarpTiling &tiling,
+                                 const Staging &staging) {
+  return static_cast<int>(
+      roundUp(int64_t{tiling.warps.size()} * resultBuffers(tiling, staging) *
+                  staging.layout.bytes(),
+              kSharedAlignment));
+}
+
+ThreadCopy::ThreadCopy(const Staging &staging, const MatrixTraits &source,
+                       int threads) {
+  const SharedLayout &layout = staging.layout;
+  int sourceBits = bitsOf(source.type);
+  bool isAsync = staging.method == CopyMethod::Async;
+  transposes = source.major != Major::None && source.major != layout.major;
+  unitElements =
+      (isAsync ? source.alignBits : kMaxAccessBits) / bitsOf(layout.type);
+
+  int widest =
+      source.major == Major::None ? 1 : source.accessBits() / sourceBits;
+  if (isAsync)
+    loadElements = unitElements;
+  else
+    loadElements = std::min(widest, transposes ? std::max(1, 32 / sourceBits)
+                                               : unitElements);
+  unitLines = transposes ? loadElements : 1;
+  wordsPerLoad =
+      static_cast<int>(ceilDiv(int64_t{loadElements} * sourceBits, 32));
+
+  threadsPerLine = layout.panelElements() / unitElements;
+  linesPerPass = threads / threadsPerLine * unitLines;
+  passes = static_cast<int>(ceilDiv(layout.lines(), linesPerPass));
+  panels = layout.panels();
+}
+
+int tilegemm::registersPerThread(int threads) {
+  // Each of an SM's four schedulers has a file of 16384 registers.
+  int warpsPerFile = static_cast<int>(ceilDiv(threads, kWarpgroupSize));
+  return std::min(16384 / (warpsPerFile * kWarpSize) / 8 * 8, 255);
+}
+
+RegisterShares tilegemm::shareRegisters(int consumerThreads,
+                                        bool producerUsesRegisters) {
+  int even = registersPerThread(consumerThreads + kWarpgroupSize);
+  int producer = producerUsesRegisters ? 88 : 32;
+  if (even == 255 || producer >= even)
+    return {even, even, even};
+  int spare = (even - producer) * kWarpgroupSize / consumerThreads / 8 * 8;
+  return {even, even - spare * consumerThreads / kWarpgroupSize, even + spare};
+}

@@ -1,0 +1,146 @@
+//===- Target.cpp - The tables of architectures and devices ---------------===//
+
+#include "tilegemm/Hardware/Target.h"
+
+#include "tilegemm/Support/Text.h"
+
+#include <algorithm>
+#include <array>
+
+using namespace tilegemm;
+
+namespace {
+struct Device {
+  std::string_view name, arch;
+  int smCount, l2KiB, bandwidth, clockMHz, mmaRate;
+};
+} // namespace
+
+static constexpr int kKiB = 1024;
+static constexpr int kMaxSmCount = 1024;
+
+// clang-format off
+static constexpr Arch kArchs[] = {
+  // name   version PTX  shared/block shared/SM threads fma  mma.sync
+  {"sm_75",  75,    65,  64 * kKiB,   64 * kKiB,  1024, 64,  1,    "t4"},
+  {"sm_80",  80,    70,  163 * kKiB,  164 * kKiB, 2048, 64,  1,    "a100"},
+  {"sm_86",  86,    71,  99 * kKiB,   100 * kKiB, 1536, 128, 1,    "a10"},
+  {"sm_89",  89,    84,  99 * kKiB,   100 * kKiB, 1536, 128, 1,    "l4"},
+  {"sm_90a", 90,    84,  227 * kKiB,  228 * kKiB, 2048, 128, 0.62, "h100"},
+  {"sm_100", 100,   86,  227 * kKiB,  228 * kKiB, 2048, 128, 0.25, "b200"},
+  {"sm_120", 120,   87,  99 * kKiB,   100 * kKiB, 1536, 128, 1,    "rtx5090"},
+};
+
+// The vendor's figures. The clock is the highest that the driver reports.
+static constexpr Device kDevices[] = {
+  // name       arch      SMs  L2 KiB      GB/s  MHz   f16 MMA rate
+  {"t4",        "sm_75",  40,  4 * kKiB,   300,  1590, 512},
+  {"rtx2080ti", "sm_75",  68,  5632,       616,  1545, 256},
+  {"a100",      "sm_80",  108, 40 * kKiB,  2039, 1410, 1024},
+  {"a10",       "sm_86",  72,  6 * kKiB,   600,  1695, 512},
+  {"rtx3090",   "sm_86",  82,  6 * kKiB,   936,  1695, 256},
+  {"l4",        "sm_89",  58,  48 * kKiB,  300,  2040, 512},
+  {"l40s",      "sm_89",  142, 96 * kKiB,  864,  2520, 512},
+  {"rtx4090",   "sm_89",  128, 72 * kKiB,  1008, 2520, 256},
+  {"h100",      "sm_90a", 132, 50 * kKiB,  3352, 1980, 2048},
+  {"h100-pcie", "sm_90a", 114, 50 * kKiB,  2039, 1755, 2048},
+  {"h200",      "sm_90a", 132, 60 * kKiB,  4800, 1980, 2048},
+  {"h20",       "sm_90a", 78,  60 * kKiB,  4000, 1980, 512},
+  {"b200",      "sm_100", 148, 126 * kKiB, 7672, 1965, 4096},
+  {"rtx5090",   "sm_120", 170, 96 * kKiB,  1792, 2410, 256},
+};
+// clang-format on
+
+std::span<const Arch> tilegemm::allArchs() { return kArchs; }
+
+template <typename Row, size_t Size>
+static const Row *findRow(const Row (&table)[Size], std::string_view name) {
+  const Row *row = std::ranges::find(table, name, &Row::name);
+  return row == std::end(table) ? nullptr : row;
+}
+
+const Arch *tilegemm::findArch(std::string_view name) {
+  return findRow(kArchs, name);
+}
+
+bool tilegemm::isNativeTarget(std::string_view name) {
+  return normalizeName(name) == "native";
+}
+
+static Target targetOf(const Device &device) {
+  return {findArch(device.arch), device.smCount,  device.l2KiB,
+          device.bandwidth,      device.clockMHz, device.mmaRate};
+}
+
+/// The newest architecture whose PTX `gpu` runs, if any.
+static const Arch *nativeArch(const DeviceInfo &gpu) {
+  const Arch *newest = nullptr;
+  for (const Arch &arch : kArchs)
+    if (arch.runsOn(gpu.version))
+      newest = &arch;
+  return newest;
+}
+
+/// The driver does not tell the tensor cores' rate, so take that of the known
+/// device of the same architecture with the nearest count of SMs.
+static int mmaRateOf(const DeviceInfo &gpu) {
+  std::string_view arch = nativeArch(gpu)->name;
+  return std::ranges::min(kDevices, {},
+                          [&](const Device &device) {
+                            return std::pair(
+                                device.arch != arch,
+                                std::abs(device.smCount - gpu.smCount));
+                          })
+      .mmaRate;
+}
+
+static Target targetOn(const Arch &arch, const DeviceInfo *gpu) {
+  if (!gpu || !arch.runsOn(gpu->version))
+    return targetOf(*findRow(kDevices, arch.typicalDevice));
+  return {&arch,          gpu->smCount,  gpu->l2KiB,
+          gpu->bandwidth, gpu->clockMHz, mmaRateOf(*gpu)};
+}
+
+static Result<Target> lookUpTarget(std::string_view spelling,
+                                   const DeviceInfo *gpu) {
+  std::string name = normalizeName(spelling);
+  if (isNativeTarget(name)) {
+    if (!gpu)
+      return makeError("target 'native' needs a GPU; name an architecture or "
+                       "a device, such as sm_90a or h100");
+    if (!nativeArch(*gpu))
+      return makeError(gpu->name, " is sm_", gpu->version,
+                       ", and the oldest supported is ", kArchs[0].name);
+    return targetOn(*nativeArch(*gpu), gpu);
+  }
+  if (const Device *device = findRow(kDevices, name))
+    return targetOf(*device);
+  if (const Arch *arch = findArch(name == "sm_90" ? "sm_90a" : name))
+    return targetOn(*arch, gpu);
+
+  auto nameOfRow = [](const auto &row) { return row.name; };
+  return makeError("unknown target '", spelling, "'; use native, one of ",
+                   commaSeparated(kArchs, nameOfRow), ", or one of ",
+                   commaSeparated(kDevices, nameOfRow));
+}
+
+Result<Target> tilegemm::withSmCount(Target target, int smCount) {
+  if (smCount < 1 || smCount > kMaxSmCount)
+    return makeError("the SM count is ", smCount, "; it must be from 1 to ",
+                     kMaxSmCount);
+  target.leavesSmsFree |= smCount < target.smCount;
+  target.smCount = smCount;
+  return target;
+}
+
+Result<Target> tilegemm::resolveTarget(std::string_view name,
+                                       const DeviceInfo *gpu,
+                                       std::optional<int> smCount) {
+  Result<Target> target = lookUpTarget(name, gpu);
+  if (!target || !smCount)
+    return target;
+  // An architecture alone has no count of its own to fall short of.
+  if (!gpu && !findRow(kDevices, normalizeName(name)))
+    target->smCount = *smCount;
+  return withSmCount(*target, *smCount);
+}

@@ -1,0 +1,74 @@
+//===- AtomSelection.cpp - The instruction for a problem's types ----------===//
+
+#include "tilegemm/Planner/AtomSelection.h"
+
+#include "tilegemm/Support/Text.h"
+
+#include <set>
+#include <tuple>
+#include <vector>
+
+using namespace tilegemm;
+
+/// Whether the atom fits the pinned tile, in an orientation that is allowed.
+static bool dividesTile(const Atom &atom, const Config &pins) {
+  if (!pins.tile)
+    return true;
+  auto divides = [&](int64_t m, int64_t n) {
+    return m % atom.m == 0 && n % atom.n == 0 && pins.tile->k % atom.k == 0;
+  };
+  return (pins.swap != true && divides(pins.tile->m, pins.tile->n)) ||
+         (pins.swap != false && divides(pins.tile->n, pins.tile->m));
+}
+
+static bool isNamed(const Atom &atom, std::string_view name) {
+  std::string wanted = normalizeName(name);
+  return wanted == normalizeName(atom.name()) || wanted == nameOf(atom.kind);
+}
+
+Result<const Atom *> tilegemm::selectAtom(const Problem &problem,
+                                          const Arch &arch,
+                                          const Config &pins) {
+  ElementType a = problem.a.type, b = problem.b.type;
+  if (Status status = checkTypes(a, b, problem.accumulator, problem.c.type);
+      !status)
+    return status.error();
+
+  std::vector<const Atom *> atoms;
+  for (const Atom &atom : allAtoms())
+    if (atom.existsOn(arch) && atom.accumulator == problem.accumulator &&
+        holdsExactly(atom.a, a) && holdsExactly(atom.b, b))
+      atoms.push_back(&atom);
+
+  if (pins.atom) {
+    std::set<std::string> names;
+    for (const Atom *atom : atoms)
+      names.insert(atom->name());
+    std::erase_if(
+        atoms, [&](const Atom *atom) { return !isNamed(*atom, *pins.atom); });
+    if (atoms.empty())
+      return makeError(arch.name, " has no atom '", *pins.atom, "' for ",
+                       nameOf(a), " by ", nameOf(b), "; use one of ",
+                       commaSeparated(names, std::identity()));
+  }
+
+  // The table's order breaks ties.
+  return std::ranges::min(atoms, {}, [&](const Atom *atom) {
+    return std::tuple(atom->kind == AtomKind::Fma, bitsOf(atom->a),
+                      !dividesTile(*atom, pins),
+                      (atom->a != a) + (atom->b != b));
+  });
+}
+
+std::string tilegemm::describeFallback(const Problem &problem,
+                                       const Atom &atom) {
+  ElementType a = problem.a.type, b = problem.b.type;
+  std::string inputs = concat(nameOf(a), " by ", nameOf(b));
+  if (atom.kind == AtomKind::Fma)
+    return concat(inputs, " runs on a tiled FMA kernel in ", nameOf(atom.a),
+                  ", without tensor cores");
+  if (atom.a != a || atom.b != b)
+    return concat(inputs, " is widened exactly to ", nameOf(atom.a), " by ",
+                  nameOf(atom.b), " for the atom ", atom.name());
+  return "";
+}

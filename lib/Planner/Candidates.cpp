@@ -1,0 +1,266 @@
+//===- Candidates.cpp - The plans that are worth scoring ------------------===//
+
+#include "Candidates.h"
+
+#include "Legality.h"
+
+using namespace tilegemm;
+
+namespace {
+/// How far the search strays from the values that are usually best. It widens
+/// only when the pins or the problem leave nothing legal.
+enum class Breadth : uint8_t {
+  /// No tile is larger than one that covers the problem, swapped or not.
+  Snug,
+  /// No tile is larger than one that covers the problem in its orientation.
+  Covering,
+  /// Any tile and any grid of warps.
+  Anything,
+};
+
+/// Enumerates the plans of one orientation, a choice at a time.
+struct Enumerator {
+  /// The problem and the pins are in the kernel's orientation.
+  const Problem &problem;
+  const Config &pins;
+  const Target &target;
+  const Atom &atom;
+  Breadth breadth;
+  Legality &legality;
+  std::vector<Plan> &plans;
+
+  std::vector<int64_t> sizesAlong(int64_t extent, int64_t unit,
+                                  std::vector<int64_t> sizes) const;
+  std::vector<Shape> tiles() const;
+  std::vector<Grid> warpGrids(const Shape &tile) const;
+  std::vector<int> splits(const Plan &plan, Schedule schedule) const;
+  std::vector<int> stageCounts(const Plan &plan) const;
+
+  void chooseTiling(Plan plan);
+  void chooseSchedule(Plan plan);
+  void chooseRing(Plan plan);
+};
+} // namespace
+
+/// Those of `sizes` that fall short of `extent`, and the least multiple of
+/// `unit` that covers it.
+std::vector<int64_t> Enumerator::sizesAlong(int64_t extent, int64_t unit,
+                                            std::vector<int64_t> sizes) const {
+  int64_t largest = sizes.back();
+  int64_t cover = roundUp(std::max<int64_t>(extent, 1), unit);
+  std::erase_if(sizes, [&](int64_t size) {
+    return size % unit || size == cover ||
+           (size > cover && breadth != Breadth::Anything);
+  });
+  if (cover <= largest)
+    sizes.push_back(cover);
+  return sizes;
+}
+
+std::vector<Shape> Enumerator::tiles() const {
+  if (pins.tile)
+    return {*pins.tile};
+  const Shape &shape = problem.shape;
+  std::vector<int64_t> widths = {8, 16, 32, 64, 96, 128, 192, 256};
+  std::vector<int64_t> rows = sizesAlong(shape.m, atom.m, widths);
+  // One wgmma has any width, and an odd one often fills the last wave.
+  if (atom.isAsync())
+    widths = {8,   16,  24,  32,  48,  64,  80,  96,  112,
+              128, 144, 160, 176, 192, 208, 224, 240, 256};
+  std::vector<int64_t> cols = sizesAlong(shape.n, atom.n, widths);
+
+  // A K step is one row of the banks, or its neighbour in size.
+  int64_t line = kBankRowBytes * 8 / bitsOf(atom.a);
+  std::vector<int64_t> steps = {line / 4, line / 2, line};
+  if (atom.isAsync())
+    steps = {line, atom.truncatesSums ? line : 2 * line};
+  steps.erase(std::unique(steps.begin(), steps.end()), steps.end());
+
+  std::vector<Shape> tiles;
+  for (int64_t m : rows) {
+    // Swapped, these rows would be columns, which come in finer steps.
+    if (breadth == Breadth::Snug &&
+        m > roundUp(std::max<int64_t>(shape.m, 1), atom.n))
+      continue;
+    for (int64_t n : cols)
+      for (int64_t k : sizesAlong(shape.k, atom.k, steps))
+        tiles.push_back({m, n, k});
+  }
+  return tiles;
+}
+
+std::vector<Grid> Enumerator::warpGrids(const Shape &tile) const {
+  if (pins.warps)
+    return {*pins.warps};
+  std::vector<int> counts = {1, 2, 4, 8};
+  if (atom.isAsync())
+    counts = {4, 8, 12};
+  if (breadth == Breadth::Anything)
+    counts = {1, 2, 3, 4, 6, 8, 12, 16};
+  if (pins.warpCount)
+    counts = {*pins.warpCount};
+
+  // For each count, the grid whose warps read the least from shared memory.
+  std::vector<Grid> grids;
+  for (int count : counts) {
+    Grid best = {count, 1};
+    double leastRead = std::numeric_limits<double>::max();
+    for (int m = count; m > 0; --m) {
+      int n = count / m;
+      if (m * n != count || m % atom.warps() ||
+          tile.m % (int64_t{m} * atom.warpRows()) ||
+          tile.n % (int64_t{n} * atom.n))
+        continue;
+      // Each wgmma reads its whole rhs, however the rows are shared out.
+      auto read =
+          static_cast<double>(tile.m * n + (atom.isAsync() ? 0 : tile.n * m));
+      if (read < leastRead)
+        std::tie(best, leastRead) = std::pair(Grid{m, n}, read);
+    }
+    grids.push_back(best);
+  }
+  return grids;
+}
+
+std::vector<int> Enumerator::splits(const Plan &plan, Schedule schedule) const {
+  if (pins.splitK)
+    return {*pins.splitK};
+  if (schedule != Schedule::SplitK && schedule != Schedule::ClusterSplitK)
+    return {1};
+
+  int64_t steps = ceilDiv(problem.shape.k, plan.grid.tile.k);
+  int64_t tiles = std::max<int64_t>(plan.grid.clusterTiles(problem.shape), 1);
+  std::vector<int> counts;
+  for (int count : {2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128})
+    if (count <= steps && tiles * count <= int64_t{4} * target.smCount)
+      counts.push_back(count);
+  // The split that just fills the device.
+  int64_t filling = target.smCount / tiles;
+  if (filling > 1 && filling <= steps &&
+      std::ranges::count(counts, filling) == 0)
+    counts.push_back(static_cast<int>(filling));
+  if (counts.empty() && pins.schedule)
+    counts.push_back(2);
+  return counts;
+}
+
+std::vector<int> Enumerator::stageCounts(const Plan &plan) const {
+  if (pins.stages)
+    return {*pins.stages};
+  // Loads into registers run one step ahead, however deep the ring is.
+  bool runsAhead = atom.isAsync() || plan.lhs.method == CopyMethod::Async ||
+                   plan.rhs.method == CopyMethod::Async;
+  int useful = !runsAhead ? 2 : atom.isAsync() ? 12 : 4;
+  int alone = std::clamp(legality.stagesThatFit(plan, 1), 2, useful);
+  int paired = legality.stagesThatFit(plan, 2);
+  if (paired < 3 || paired >= alone)
+    return {alone};
+  return {alone, paired};
+}
+
+void Enumerator::chooseTiling(Plan plan) {
+  for (const Shape &tile : tiles()) {
+    for (Grid warps : warpGrids(tile)) {
+      plan.tiling = {&atom, tile, warps};
+      plan.stages = pins.stages.value_or(0);
+      if (legality.settleTiling(problem, plan))
+        chooseSchedule(plan);
+    }
+  }
+}
+
+void Enumerator::chooseSchedule(Plan plan) {
+  using enum Schedule;
+  // With a producer that runs ahead, a persistent block hides each tile's
+  // start. Without one, the hardware balances whole tiles better.
+  bool persists = atom.isAsync() || target.leavesSmsFree;
+  std::vector<Schedule> schedules = {persists ? Persistent : DataParallel,
+                                     SplitK, StreamK};
+  if (target.arch->hasClusters())
+    schedules.push_back(ClusterSplitK);
+  if (pins.schedule)
+    schedules = {*pins.schedule};
+
+  plan.dependentLaunch = pins.pdl.value_or(target.arch->hasDependentLaunch());
+  WorkGrid &grid = plan.grid;
+  for (Schedule schedule : schedules) {
+    // A pinned split_k=1 asks that K stay whole.
+    if (schedule == StreamK && pins.splitK && !pins.schedule)
+      continue;
+    std::vector<Grid> clusters = {pins.cluster.value_or(Grid())};
+    if (!pins.cluster && schedule == Persistent && atom.isAsync()) {
+      if (problem.shape.m > grid.tile.m)
+        clusters.push_back({2, 1});
+      if (problem.shape.n > grid.tile.n)
+        clusters.push_back({1, 2});
+    }
+    grid.schedule = schedule;
+    grid.clusterM = grid.clusterN = 1;
+    for (int split : splits(plan, schedule)) {
+      for (Grid cluster : clusters) {
+        grid.splitK = split;
+        grid.clusterM = cluster.m;
+        grid.clusterN = cluster.n;
+        if (legality.settleSchedule(plan))
+          chooseRing(plan);
+      }
+    }
+  }
+}
+
+void Enumerator::chooseRing(Plan plan) {
+  for (int stages : stageCounts(plan)) {
+    plan.stages = stages;
+    if (!legality.settleRing(problem, plan))
+      continue;
+    const WorkGrid &grid = plan.grid;
+    bool streamsNothing =
+        grid.schedule == Schedule::StreamK &&
+        (grid.clusterTiles(problem.shape) % grid.residentBlocks == 0 ||
+         problem.shape.k <= kMinStreamedSteps * grid.tile.k);
+    if (pins.schedule ||
+        (!streamsNothing && keepsSmsFree(plan, problem.shape, target)))
+      plans.push_back(plan);
+  }
+}
+
+Ranking tilegemm::enumeratePlans(const Problem &asked, const Target &target,
+                                 const Atom &atom, const Config &pins) {
+  Problem problem = asked;
+  for (int64_t *size : {&problem.shape.m, &problem.shape.n, &problem.shape.k})
+    if (*size == kDynamic)
+      *size = kTypicalExtent;
+
+  Ranking ranking;
+  ranking.shape = problem.shape;
+  for (Breadth breadth :
+       {Breadth::Snug, Breadth::Covering, Breadth::Anything}) {
+    Legality legality(target, problem == asked);
+    for (bool swap : {false, true}) {
+      if (pins.swap == !swap)
+        continue;
+      Plan plan;
+      plan.swap = swap;
+      Enumerator{swap ? problem.transposed() : problem,
+                 swap ? pins.transposed() : pins,
+                 target,
+                 swap ? atom.swapped() : atom,
+                 breadth,
+                 legality,
+                 ranking.plans}
+          .chooseTiling(plan);
+    }
+    ranking.rejections = legality.rejections();
+    if (!ranking.plans.empty())
+      break;
+  }
+  return ranking;
+}
+
+bool tilegemm::keepsSmsFree(const Plan &plan, const Shape &shape,
+                            const Target &target) {
+  if (!target.leavesSmsFree)
+    return true;
+  Result<GridSize> size = sizeGrid(plan.grid, shape);
+  return size && size->blocks <= target.smCount;
+}

@@ -1,0 +1,22 @@
+//===- Candidates.h - The plans that are worth scoring ----------*- C++ -*-===//
+
+#ifndef TILEGEMM_LIB_PLANNER_CANDIDATES_H
+#define TILEGEMM_LIB_PLANNER_CANDIDATES_H
+
+#include "tilegemm/Planner/Planner.h"
+
+namespace tilegemm {
+
+/// The legal plans for `atom` that agree with `pins`, unscored and perhaps
+/// none. A pinned field may take any legal value; the others take those that
+/// could be the fastest. `problem` has no dynamic size.
+Ranking enumeratePlans(const Problem &problem, const Target &target,
+                       const Atom &atom, const Config &pins);
+
+/// Whether the plan stays off the SMs that must be left free at `shape`, which
+/// is in the plan's orientation.
+bool keepsSmsFree(const Plan &plan, const Shape &shape, const Target &target);
+
+} // namespace tilegemm
+
+#endif // TILEGEMM_LIB_PLANNER_CANDIDATES_H

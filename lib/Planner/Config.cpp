@@ -1,0 +1,134 @@
+//===- Config.cpp - The choices that make a kernel ------------------------===//
+
+#include "tilegemm/Planner/Config.h"
+
+#include "Parsing.h"
+
+#include <set>
+
+using namespace tilegemm;
+
+/// Far above any legal value, and far below any overflow.
+static constexpr int kMaxCount = 1024;
+
+/// Parses counts with an `x` between them. Empty if `text` is anything else.
+static std::vector<int> parseCounts(std::string_view text) {
+  std::vector<int> counts;
+  for (const std::string &part : split(text, 'x')) {
+    std::optional<int64_t> count = parseCount(part, 1, kMaxCount);
+    if (!count)
+      return {};
+    counts.push_back(static_cast<int>(*count));
+  }
+  return counts;
+}
+
+static Status parseField(const std::string &key, const std::string &value,
+                         Config &config) {
+  std::vector<int> counts = parseCounts(value);
+  auto expected = [&](std::string_view example) {
+    return makeError("bad config field '", key, "=", value, "'; write it as ",
+                     key, "=", example, ", with numbers from 1 to ", kMaxCount);
+  };
+
+  if (key == "atom") {
+    config.atom = value;
+  } else if (key == "tile") {
+    if (counts.size() != 3)
+      return expected("128x128x64");
+    config.tile = {counts[0], counts[1], counts[2]};
+  } else if (key == "warps" && counts.size() == 1) {
+    config.warpCount = counts[0];
+  } else if (key == "warps" || key == "cluster") {
+    if (key == "cluster" && counts.size() == 1)
+      counts.push_back(1);
+    if (counts.size() != 2)
+      return expected("2x1");
+    (key == "warps" ? config.warps : config.cluster) = {counts[0], counts[1]};
+  } else if (key == "stages" || key == "split_k") {
+    if (counts.size() != 1)
+      return expected("2");
+    (key == "stages" ? config.stages : config.splitK) = counts[0];
+  } else if (key == "schedule") {
+    Result<Schedule> schedule = parseSchedule(value);
+    if (!schedule)
+      return schedule.error();
+    config.schedule = *schedule;
+  } else if (key == "swap" || key == "pdl") {
+    bool isOn = value == "1" || value == "true";
+    if (!isOn && value != "0" && value != "false")
+      return makeError("bad config field '", key, "=", value, "'; write ", key,
+                       "=0 or ", key, "=1");
+    (key == "swap" ? config.swap : config.pdl) = isOn;
+  } else {
+    return makeError("unknown config field '", key,
+                     "'; the fields are atom, tile, warps, stages, cluster, "
+                     "split_k, schedule, swap and pdl");
+  }
+  return {};
+}
+
+Result<Config> tilegemm::parseConfig(std::string_view text) {
+  Config config;
+  std::set<std::string> seen;
+  for (const std::string &field : split(normalizeName(text), ',')) {
+    if (field.empty())
+      continue;
+    std::vector<std::string> sides = split(field, '=');
+    if (sides.size() != 2)
+      return makeError("bad config field '", field,
+                       "'; write name=value with commas between the fields, "
+                       "such as tile=128x128x64,stages=3");
+    std::ranges::replace(sides[0], '-', '_');
+    if (!seen.insert(sides[0]).second)
+      return makeError("the config gives '", sides[0], "' twice; keep one");
+    if (Status status = parseField(sides[0], sides[1], config); !status)
+      return status.error();
+  }
+  return config;
+}
+
+std::string tilegemm::toString(const Config &config) {
+  std::string text;
+  auto add = [&](std::string_view key, const auto &field) {
+    if (field)
+      text += concat(text.empty() ? "" : ",", key, "=", *field);
+  };
+  add("atom", config.atom);
+  add("tile", config.tile);
+  add("warps", config.warps);
+  add("warps", config.warpCount);
+  add("stages", config.stages);
+  add("cluster", config.cluster);
+  add("split_k", config.splitK);
+  if (config.schedule)
+    add("schedule", std::optional(nameOf(*config.schedule)));
+  add("swap", config.swap);
+  add("pdl", config.pdl);
+  return text;
+}
+
+Config tilegemm::merge(const Config &strong, const Config &weak) {
+  Config config = strong;
+  auto fill = [&](auto... fields) {
+    ((config.*fields = strong.*fields ? strong.*fields : weak.*fields), ...);
+  };
+  fill(&Config::atom, &Config::tile, &Config::stages, &Config::cluster,
+       &Config::splitK, &Config::schedule, &Config::swap, &Config::pdl);
+  if (!strong.warps && !strong.warpCount)
+    fill(&Config::warps, &Config::warpCount);
+  return config;
+}
+
+Config Config::transposed() const {
+  Config config = *this;
+  if (tile)
+    config.tile = {tile->n, tile->m, tile->k};
+  if (warps)
+    config.warps = warps->transposed();
+  if (cluster)
+    config.cluster = cluster->transposed();
+  if (swap)
+    config.swap = !*swap;
+  return config;
+}

@@ -1,0 +1,65 @@
+//===- Legality.h - Whether a plan can work ---------------------*- C++ -*-===//
+//
+// A plan is built in three steps: the tile and warps, the schedule, the ring.
+// Each step derives what follows from its choices, or says why it cannot.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILEGEMM_LIB_PLANNER_LEGALITY_H
+#define TILEGEMM_LIB_PLANNER_LEGALITY_H
+
+#include "tilegemm/Planner/Planner.h"
+
+#include <map>
+
+namespace tilegemm {
+
+class Legality {
+public:
+  Legality(const Target &target, bool hasStaticSizes)
+      : target(target), hasStaticSizes(hasStaticSizes) {}
+
+  /// In each step, `problem` is in the plan's orientation.
+  bool settleTiling(const Problem &problem, Plan &plan);
+  bool settleSchedule(Plan &plan);
+  bool settleRing(const Problem &problem, Plan &plan);
+
+  /// The most stages with which `blocks` blocks share one SM's memory.
+  int stagesThatFit(const Plan &plan, int blocks) const;
+
+  /// One for each rule that was broken, the latest step's first.
+  std::vector<Rejection> rejections() const;
+
+private:
+  /// In the order in which they are checked.
+  enum class Rule : uint8_t {
+    AtomDividesTile,
+    WarpsDivideTile,
+    InstructionLimits,
+    Registers,
+    SplitSuitsSchedule,
+    Cluster,
+    DependentLaunch,
+    StageCount,
+    SharedMemory,
+    GridSize,
+  };
+
+  /// Counts a breach of `rule`, keeps the first one's reason, returns false.
+  template <typename... Parts>
+  bool reject(Rule rule, const Plan &plan, const Parts &...reason);
+
+  bool checkInstructionLimits(const Plan &plan);
+  bool checkSharedMemory(const Plan &plan, int stages);
+  bool checkCluster(const Plan &plan);
+  int sharedBytes(const Plan &plan, int stages) const;
+  int blocksPerSm(const Plan &plan) const;
+
+  const Target &target;
+  bool hasStaticSizes;
+  std::map<Rule, Rejection, std::greater<>> broken;
+};
+
+} // namespace tilegemm
+
+#endif // TILEGEMM_LIB_PLANNER_LEGALITY_H

@@ -1,0 +1,82 @@
+//===- Planner.cpp - Choosing the best plan for a problem -----------------===//
+
+#include "tilegemm/Planner/Planner.h"
+
+#include "Candidates.h"
+#include "tilegemm/Planner/AtomSelection.h"
+#include "tilegemm/Planner/CostModel.h"
+
+using namespace tilegemm;
+
+/// Like rankPlans, but an empty ranking is no failure.
+static Result<Ranking> score(const Problem &problem, const Target &target,
+                             const Config &pins) {
+  Result<const Atom *> atom = selectAtom(problem, *target.arch, pins);
+  if (!atom)
+    return atom.error();
+  Ranking ranking = enumeratePlans(problem, target, **atom, pins);
+  Problem sized = problem;
+  sized.shape = ranking.shape;
+  for (Plan &plan : ranking.plans)
+    plan.predictedUs = estimate(sized, target, plan).totalUs();
+  std::ranges::sort(ranking.plans, {}, &Plan::predictedUs);
+  return ranking;
+}
+
+/// Finds a pin whose change alone makes the rest legal, and a value for it.
+static std::string suggestFix(const Problem &problem, const Target &target,
+                              const Config &pins) {
+  std::string fix;
+  auto tryFreeing = [&](auto field) {
+    Config freed = pins;
+    freed.*field = std::nullopt;
+    if constexpr (std::is_same_v<decltype(field), decltype(&Config::warps)>)
+      if (field == &Config::warps)
+        freed.warpCount = std::nullopt;
+    if (freed == pins)
+      return false;
+    Result<Ranking> ranking = score(problem, target, freed);
+    if (!ranking || ranking->plans.empty())
+      return false;
+    Config legal;
+    legal.*field = ranking->plans.front().config().*field;
+    fix = toString(legal);
+    return true;
+  };
+  if (tryFreeing(&Config::pdl) || tryFreeing(&Config::cluster) ||
+      tryFreeing(&Config::splitK) || tryFreeing(&Config::schedule) ||
+      tryFreeing(&Config::stages) || tryFreeing(&Config::warps) ||
+      tryFreeing(&Config::swap) || tryFreeing(&Config::tile))
+    return "; " + fix + " would be legal";
+
+  Result<Ranking> unpinned = score(problem, target, Config());
+  if (!unpinned || unpinned->plans.empty())
+    return "";
+  return "; a legal config is " + toString(unpinned->plans.front().config());
+}
+
+Result<Ranking> tilegemm::rankPlans(const Problem &problem,
+                                    const Target &target, const Config &pins) {
+  Result<Ranking> ranking = score(problem, target, pins);
+  if (!ranking || !ranking->plans.empty())
+    return ranking;
+  const Rejection &nearest = ranking->rejections.front();
+  return makeError(pins == Config() ? "no config can work"
+                                    : concat("the config '", toString(pins),
+                                             "' cannot work"),
+                   " on ", target.arch->name, ": for the tile ", nearest.tile,
+                   ", ", nearest.reason, suggestFix(problem, target, pins));
+}
+
+Result<std::vector<Candidate>> tilegemm::rankCandidates(const Problem &problem,
+                                                        const Target &target,
+                                                        const Config &pins) {
+  Result<Ranking> ranking = rankPlans(problem, target, pins);
+  if (!ranking)
+    return ranking.error();
+  std::vector<Candidate> candidates;
+  candidates.reserve(ranking->plans.size());
+  for (const Plan &plan : ranking->plans)
+    candidates.push_back({plan.config(), plan.predictedUs});
+  return candidates;
+}

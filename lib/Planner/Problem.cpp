@@ -1,0 +1,107 @@
+//===- Problem.cpp - A matmul, as the planner sees it ---------------------===//
+
+#include "tilegemm/Planner/Problem.h"
+
+#include "Parsing.h"
+
+using namespace tilegemm;
+
+Problem Problem::transposed() const {
+  return {{shape.n, shape.m, shape.k},
+          b.transposed(),
+          a.transposed(),
+          c.transposed(),
+          accumulator};
+}
+
+ElementType tilegemm::defaultAccumulator(ElementType a, ElementType b) {
+  if (isInteger(a))
+    return ElementType::S32;
+  return a == ElementType::F64 || b == ElementType::F64 ? ElementType::F64
+                                                        : ElementType::F32;
+}
+
+ElementType tilegemm::defaultResult(ElementType a, ElementType b) {
+  using enum ElementType;
+  if (isInteger(a))
+    return S32;
+  if (bitsOf(a) == 8 && bitsOf(b) == 8)
+    return BF16;
+  if (holdsExactly(a, b))
+    return storageOf(a);
+  return holdsExactly(b, a) ? storageOf(b) : F32;
+}
+
+Status tilegemm::checkTypes(ElementType a, ElementType b,
+                            ElementType accumulator, ElementType result) {
+  using enum ElementType;
+  std::string inputs = concat(nameOf(a), " by ", nameOf(b));
+  if (a == S32 || b == S32)
+    return makeError("cannot multiply ", inputs,
+                     "; the integer inputs are s8, u8, s4 and u4");
+  if (isInteger(a) != isInteger(b))
+    return makeError("cannot multiply ", inputs,
+                     "; both must be floats or both integers");
+  if (a != b && storageOf(a) == storageOf(b))
+    return makeError("cannot multiply ", inputs,
+                     "; both must be f32 or both tf32");
+
+  bool isSumType = accumulator == F16 || accumulator == F32 ||
+                   accumulator == F64 || accumulator == S32;
+  if (!isSumType || !holdsExactly(accumulator, storageOf(a)) ||
+      !holdsExactly(accumulator, storageOf(b)) ||
+      (accumulator == F64 && (a == TF32 || b == TF32)))
+    return makeError("cannot sum ", inputs, " in ", nameOf(accumulator),
+                     "; use ", nameOf(defaultAccumulator(a, b)));
+
+  if (bitsOf(result) < 16 || result == TF32 || (result == S32 && !isInteger(a)))
+    return makeError("cannot store ", inputs, " as ", nameOf(result),
+                     "; use f16, bf16, f32 or f64",
+                     isInteger(a) ? ", or s32" : "");
+  return {};
+}
+
+Result<Shape> tilegemm::parseShape(std::string_view text) {
+  std::vector<std::string> parts = split(normalizeName(text), 'x');
+  std::array<int64_t, 3> sizes = {};
+  for (size_t i = 0; i < sizes.size(); ++i) {
+    std::optional<int64_t> size;
+    if (parts.size() == sizes.size())
+      size = parts[i] == "?" ? kDynamic : parseCount(parts[i], 0, kMaxExtent);
+    if (!size)
+      return makeError("'", text, "' is not a shape; write MxNxK, such as ",
+                       "256x4096x4096, with each size from 0 to ", kMaxExtent);
+    sizes[i] = *size;
+  }
+  return Shape{sizes[0], sizes[1], sizes[2]};
+}
+
+static MatrixTraits denseTraits(ElementType type, int64_t rows, int64_t cols,
+                                bool isTransposed) {
+  Major major = isTransposed ? Major::Column : Major::Row;
+  if ((isTransposed ? rows : cols) == kDynamic)
+    return {type, major, bitsOf(type), bitsOf(type)};
+  // Any count of lines but one has the same traits.
+  rows = rows == kDynamic ? 2 : rows;
+  cols = cols == kDynamic ? 2 : cols;
+  return traitsOf({nullptr,
+                   type,
+                   {rows, cols},
+                   {isTransposed ? 1 : cols, isTransposed ? rows : 1}});
+}
+
+Result<Problem> tilegemm::denseProblem(const Shape &shape,
+                                       std::string_view layout, ElementType a,
+                                       ElementType b, ElementType result) {
+  std::string letters = normalizeName(layout);
+  if (letters.size() != 2 || letters.find_first_not_of("nt") != letters.npos)
+    return makeError("unknown layout '", layout, "'; use nn, nt, tn or tt");
+  for (int64_t size : {shape.m, shape.n, shape.k})
+    if (size != kDynamic && (size < 0 || size > kMaxExtent))
+      return makeError("the shape is ", shape, "; each size must be from 0 to ",
+                       kMaxExtent);
+  return Problem{shape, denseTraits(a, shape.m, shape.k, letters[0] == 't'),
+                 denseTraits(b, shape.k, shape.n, letters[1] == 't'),
+                 denseTraits(result, shape.m, shape.n, false),
+                 defaultAccumulator(a, b)};
+}
