@@ -60,8 +60,7 @@ Model::Model(const Problem &original, const Target &target, const Plan &plan,
   m = real(problem.shape.m), tileM = real(grid.tile.m);
   n = real(problem.shape.n), tileN = real(grid.tile.n);
   k = real(problem.shape.k), tileK = real(grid.tile.k);
-  tiles =
-      real(grid.clusterTiles(problem.shape)) * grid.clusterM * grid.clusterN;
+  tiles = real(grid.clusterTiles({int64_t(m), int64_t(n)})) * grid.clusterM * grid.clusterN;
   steps = std::ceil(k / tileK);
 
   // A cluster lies within one group of SMs, and groups have SMs left over.

@@ -29,6 +29,7 @@ using namespace tilegemm;
 
 LogicalResult gemm::lowerUpstreamOpsToLLVM(ModuleOp module) {
   MLIRContext *context = module.getContext();
+  context->loadDialect<cf::ControlFlowDialect>();
   LowerToLLVMOptions options(context);
   options.overrideIndexBitwidth(32);
   LLVMTypeConverter converter(context, options);

@@ -18,10 +18,10 @@ static void initBarriers(ThreadEmitter &e, Barrier kind, int count,
   });
 }
 
-static void prefetchTensorMaps(ThreadEmitter &e) {
+static void prefetchTensorMaps(ThreadEmitter &e, Val condition) {
   for (const Param &param : e.kernel.manifest.params)
     if (param.kind == ParamKind::TensorMap)
-      NVVM::PrefetchOp::create(e, nullptr, nullptr, e.param(param), Value(),
+      NVVM::PrefetchOp::create(e, nullptr, nullptr, e.param(param), condition,
                                /*tensormap=*/true);
 }
 
@@ -35,8 +35,7 @@ static void setUpBarriers(ThreadEmitter &e) {
     return;
 
   if (producers) {
-    e.ifThen(equal(e.warp(), tiling.warps.size()),
-             [&] { e.ifElected([&] { prefetchTensorMaps(e); }); });
+    prefetchTensorMaps(e, equal(e.thread(), tiling.threads()));
     int stages = kernel.decisions.stages;
     initBarriers(e, Barrier::Full, stages, producers);
     initBarriers(e, Barrier::Empty, stages,
