@@ -201,7 +201,8 @@ void Enumerator::chooseSchedule(Plan plan) {
         grid.splitK = split;
         grid.clusterM = cluster.m;
         grid.clusterN = cluster.n;
-        if (legality.settleSchedule(plan))
+        if (legality.settleSchedule(plan) &&
+            (breadth == Breadth::Anything || !Legality::maySpill(plan)))
           chooseRing(plan);
       }
     }

@@ -6,6 +6,7 @@ using namespace tilegemm;
 
 /// A TMA box, and so a tile, spans at most this many lines.
 static constexpr int kMaxBoxLines = 256;
+static constexpr int kWgmmaOverhead = 32;
 static constexpr int kMinStages = 2;
 static constexpr int kMaxMultiplyingWarps = 16;
 /// The largest cluster that every GPU with clusters can launch.
@@ -56,7 +57,9 @@ static int copyRegisters(const Staging &staging, const MatrixTraits &source,
     return units * (source.extentBits < source.alignBits ? 3 : 2);
   // Loads from the same line share an address.
   bool sharesLines = !copy.transposes && source.major != Major::None;
+  constexpr int kConverting = 12;
   return copy.wordsPerThread() +
+         (copy.transposes || source.type != staging.layout.type ? kConverting : 0) +
          2 * units * (sharesLines ? 1 : copy.loadsPerUnit());
 }
 
@@ -73,6 +76,24 @@ static int estimateRegisters(const Problem &problem, const Plan &plan) {
          copyRegisters(plan.rhs, problem.b, tiling.threads());
 }
 
+static int registerLimit(const Plan &plan) {
+  if (!plan.tiling.atom->isAsync())
+    return registersPerThread(plan.threads);
+  return shareRegisters(plan.tiling.threads(), copiesThroughRegisters(plan)).consumer;
+}
+
+/// What a work loop keeps alive across the K loop, for the stores after it.
+static int workLoopRegisters(const Plan &plan) {
+  bool loops = plan.grid.schedule != Schedule::DataParallel &&
+               plan.grid.schedule != Schedule::ClusterSplitK;
+  return (loops && !plan.tiling.atom->isAsync() ? 16 : 0) +
+         (plan.grid.usesWorkspace() ? 16 : 0);
+}
+
+bool Legality::maySpill(const Plan &plan) {
+  return plan.registers + workLoopRegisters(plan) > registerLimit(plan);
+}
+
 bool Legality::checkInstructionLimits(const Plan &plan) {
   const auto &[atom, tile, warps] = plan.tiling;
   constexpr Rule kRule = Rule::InstructionLimits;
@@ -87,6 +108,12 @@ bool Legality::checkInstructionLimits(const Plan &plan) {
   if (std::max({tile.m, tile.n, tile.k}) > kMaxBoxLines)
     return reject(kRule, plan, "wgmma tiles are at most ", kMaxBoxLines,
                   " in each direction");
+  // ptxas holds one instruction to the registers that the kernel starts with.
+  int registers = registersPerThread(plan.tiling.blockThreads());
+  int widest = 2 * (registers - kWgmmaOverhead) * 32 / bitsOf(atom->accumulator);
+  if (plan.tiling.cols() > widest)
+    return reject(kRule, plan, "with ", warps.size(), " warps a wgmma is at most ",
+                  widest, " wide");
   if (atom->truncatesSums && tile.k * bitsOf(atom->a) / 8 > kMaxTruncatedBytes)
     return reject(kRule, plan, "fp8 sums lose bits over a K of more than ",
                   kMaxTruncatedBytes);
@@ -118,10 +145,7 @@ bool Legality::settleTiling(const Problem &problem, Plan &plan) {
   if (!checkSharedMemory(plan, std::max(plan.stages, kMinStages)))
     return false;
   plan.registers = estimateRegisters(problem, plan);
-  int limit = atom->isAsync() ? shareRegisters(tiling.threads(),
-                                               copiesThroughRegisters(plan))
-                                    .consumer
-                              : registersPerThread(plan.threads);
+  int limit = registerLimit(plan);
   if (plan.registers > limit)
     return reject(Rule::Registers, plan, "with ", warps.size(),
                   " warps a thread needs about ", plan.registers,
@@ -217,7 +241,7 @@ int Legality::blocksPerSm(const Plan &plan) const {
                          arch.threadsPerSm / plan.threads,
                          plan.tiling.atom->isAsync() ? 2 : 4});
   // The estimate is rough, and the kernel is held to its share: leave slack.
-  int registers = std::min(plan.registers + 24, 255);
+  int registers = std::min(plan.registers + workLoopRegisters(plan) + 24, 255);
   if (copiesThroughRegisters(plan))
     registers = std::max(registers, 128);
   while (blocks > 1 && registersPerThread(blocks * plan.threads) < registers)

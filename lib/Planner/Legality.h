@@ -24,6 +24,9 @@ public:
   bool settleSchedule(Plan &plan);
   bool settleRing(const Problem &problem, Plan &plan);
 
+  /// Whether a legal plan leaves too few registers for its schedule.
+  static bool maySpill(const Plan &plan);
+
   /// The most stages with which `blocks` blocks share one SM's memory.
   int stagesThatFit(const Plan &plan, int blocks) const;
 

@@ -241,14 +241,14 @@ def Gemm_DotWaitOp : Gemm_Op<"dot_wait", [
   let summary = "Waits until at most `pending` dots are in flight";
   let description = [{
     ```mlir
-    %done = gemm.dot_wait pending 0 %started : !sums
+    %done = gemm.dot_wait pending 0 on %started : !sums
     ```
   }];
   let arguments = (ins ConfinedAttr<I32Attr, [IntNonNegative]>:$pending,
                        Variadic<Gemm_LaidOutTile>:$sums);
   let results = (outs Variadic<Gemm_LaidOutTile>:$results);
   let assemblyFormat = [{
-    `pending` $pending ($sums^ `:` qualified(type($sums)))? attr-dict
+    `pending` $pending (`on` $sums^ `:` qualified(type($sums)))? attr-dict
   }];
 }
 

@@ -80,14 +80,14 @@ def Gemm_WgmmaWaitOp : Gemm_Op<"wgmma_wait", [
     it, so that nothing can read them any earlier.
 
     ```mlir
-    %done = gemm.wgmma_wait pending 0 %d : vector<64xf32>
+    %done = gemm.wgmma_wait pending 0 on %d : vector<64xf32>
     ```
   }];
   let arguments = (ins ConfinedAttr<I32Attr, [IntNonNegative]>:$pending,
                        Variadic<Gemm_Sums>:$sums);
   let results = (outs Variadic<Gemm_Sums>:$results);
   let assemblyFormat = [{
-    `pending` $pending ($sums^ `:` type($sums))? attr-dict
+    `pending` $pending (`on` $sums^ `:` type($sums))? attr-dict
   }];
 }
 
