@@ -1,0 +1,76 @@
+// RUN: gemm-opt %s --split-input-file --verify-diagnostics
+
+!shared = !gemm.shared<64x64xf16, #gemm.swizzle<row_major, width = 128, unit = 16>>
+!slice = !gemm.tile<64x16xf16, #gemm.fragments<lhs, <m16n8k16, f16, f16, f32>, warps = 2 by 2>>
+func.func @f(%tile: !shared) {
+  // expected-error @below {{at 8 is no slice along K of}}
+  %0 = gemm.fragments %tile at 8 : !shared -> !slice
+  return
+}
+
+// -----
+
+!shared = !gemm.shared<64x64xf16, #gemm.swizzle<row_major, width = 128, unit = 16>>
+!slice = !gemm.tile<16x64xf16, #gemm.fragments<rhs, <m16n8k16, f16, f16, f32>, warps = 2 by 2>>
+func.func @f(%tile: !shared) {
+  // expected-error @below {{at 64 is no slice along K of}}
+  %0 = gemm.fragments %tile at 64 : !shared -> !slice
+  return
+}
+
+// -----
+
+!shared = !gemm.shared<64x64xf16, #gemm.swizzle<row_major, width = 128, unit = 16>>
+!slice = !gemm.tile<32x16xf16, #gemm.fragments<lhs, <m16n8k16, f16, f16, f32>, warps = 2 by 2>>
+func.func @f(%tile: !shared) {
+  // expected-error @below {{at 0 is no slice along K of}}
+  %0 = gemm.fragments %tile at 0 : !shared -> !slice
+  return
+}
+
+// -----
+
+!shared = !gemm.shared<64x64xf16, #gemm.swizzle<row_major, width = 128, unit = 16>>
+!slice = !gemm.tile<64x64xf16, #gemm.fragments<acc, <m16n8k16, f16, f16, f32>, warps = 2 by 2>>
+func.func @f(%tile: !shared) {
+  // expected-error @below {{at 0 is no slice along K of}}
+  %0 = gemm.fragments %tile at 0 : !shared -> !slice
+  return
+}
+
+// -----
+
+!shared = !gemm.shared<64x64xf16, #gemm.swizzle<row_major, width = 128, unit = 16>>
+!sums = !gemm.tile<64x64xf32, #gemm.fragments<acc, <m16n8k16, f16, f16, f32>, warps = 4 by 1>>
+func.func @f(%tile: !shared) {
+  // expected-error @below {{needs a wgmma atom; use gemm.dot for the others}}
+  %0 = gemm.dot_async %tile, %tile : !shared, !shared -> !sums
+  return
+}
+
+// -----
+
+!shared = !gemm.shared<64x64xf16, #gemm.swizzle<row_major, width = 128, unit = 16>>
+!sums = !gemm.tile<64x32xf32, #gemm.fragments<acc, <m64nNk16, f16, f16, f32>, warps = 4 by 1>>
+func.func @f(%tile: !shared) {
+  // expected-error @below {{cannot multiply}}
+  %0 = gemm.dot_async %tile, %tile : !shared, !shared -> !sums
+  return
+}
+
+// -----
+
+func.func @f(%a: memref<8x8xf16>, %i: index, %tile: !gemm.shared<8x8xf16>) {
+  // expected-error @below {{must be tile in shared memory with a layout}}
+  gemm.copy_sync %a[%i, %i] to %tile : memref<8x8xf16> to !gemm.shared<8x8xf16>
+  return
+}
+
+// -----
+
+!shared = !gemm.shared<64x64xf16, #gemm.swizzle<row_major, width = 128, unit = 16>>
+func.func @f() {
+  // expected-error @below {{attribute 'producers' failed to satisfy constraint}}
+  %0 = gemm.ring {producers = 0 : i32} : !gemm.ring<2, !shared, !shared>
+  return
+}

@@ -1,0 +1,79 @@
+// RUN: gemm-opt %s | gemm-opt | FileCheck %s
+// RUN: gemm-opt %s --mlir-print-op-generic | gemm-opt | FileCheck %s
+
+// Types that have a layout are printed once, as aliases.
+// CHECK-DAG: !shared = !gemm.shared<64x64xf16, #gemm.swizzle<row_major, width = 128, unit = 16>>
+// CHECK-DAG: !ring = !gemm.ring<3, !shared, !shared>
+// CHECK-DAG: !slice = !gemm.tile<64x16xf16, #gemm.fragments<lhs,
+// CHECK-DAG: !sums = !gemm.tile<64x64xf32, #gemm.fragments<acc,
+!shared = !gemm.shared<64x64xf16, #gemm.swizzle<row_major, width = 128, unit = 16>>
+!ring = !gemm.ring<3, !shared, !shared>
+!slice = !gemm.tile<64x16xf16, #gemm.fragments<lhs, <m16n8k16, f16, f16, f32>, warps = 2 by 2>>
+!sums = !gemm.tile<64x64xf32, #gemm.fragments<acc, <m64nNk16, f16, f16, f32>, warps = 4 by 1>>
+!matrix = memref<64x64xf16>
+
+// CHECK-LABEL: @ring
+func.func @ring(%position: index) {
+  // CHECK-NEXT: %0 = gemm.ring {offset = 1024 : i32, producers = 1 : i32} : !ring
+  %ring = gemm.ring {producers = 1 : i32, offset = 1024 : i32} : !ring
+  // CHECK-NEXT: %lhs, %rhs = gemm.stage %0[%arg0] : !ring
+  %lhs, %rhs = gemm.stage %ring[%position] : !ring
+  // CHECK-NEXT: gemm.roles %0 : !ring producer {
+  // CHECK-NEXT:   gemm.acquire %0[%arg0] : !ring
+  // CHECK-NEXT:   gemm.commit %0[%arg0] {tma_bytes = 8192 : i32} : !ring
+  // CHECK-NEXT: } consumer {
+  // CHECK-NEXT:   gemm.wait %0[%arg0] : !ring
+  // CHECK-NEXT:   gemm.release %0[%arg0] : !ring
+  gemm.roles %ring : !ring producer {
+    gemm.acquire %ring[%position] : !ring
+    gemm.commit %ring[%position] {tma_bytes = 8192 : i32} : !ring
+  } consumer {
+    gemm.wait %ring[%position] : !ring
+    gemm.release %ring[%position] : !ring
+  }
+  // CHECK: gemm.drain %0 : !ring
+  gemm.drain %ring : !ring
+  return
+}
+
+// CHECK-LABEL: @copies
+func.func @copies(%a: !matrix, %row: index, %k: index, %tile: !shared,
+                  %ring: !ring, %position: index, %needed: i1) {
+  // CHECK-NEXT: gemm.copy_tma %arg0[%arg1, %arg2] to %arg3 on %arg4[%arg5] {multicast} : memref<64x64xf16> to !shared on !ring
+  gemm.copy_tma %a[%row, %k] to %tile on %ring[%position] {multicast}
+      : !matrix to !shared on !ring
+  // CHECK-NEXT: gemm.copy_async %arg0[%arg1, %arg2] to %arg3 if %arg6 : memref<64x64xf16> to !shared
+  gemm.copy_async %a[%row, %k] to %tile if %needed : !matrix to !shared
+  // CHECK-NEXT: gemm.copy_sync %arg0[%arg1, %arg2] to %arg3 : memref<64x64xf16> to !shared
+  gemm.copy_sync %a[%row, %k] to %tile : !matrix to !shared
+  // CHECK-NEXT: %0 = gemm.fetch %arg0[%arg1, %arg2] if %arg6 : memref<64x64xf16> to !shared -> vector<16xi32>
+  %words = gemm.fetch %a[%row, %k] if %needed : !matrix to !shared -> vector<16xi32>
+  // CHECK-NEXT: gemm.stash %0 from %arg0 to %arg3 : vector<16xi32> from memref<64x64xf16> to !shared
+  gemm.stash %words from %a to %tile : vector<16xi32> from !matrix to !shared
+  return
+}
+
+// CHECK-LABEL: @dots
+func.func @dots(%lhs: !shared, %rhs: !shared) {
+  // CHECK-NEXT: gemm.fragments %arg0 at 48 : !shared -> !slice
+  %slice = gemm.fragments %lhs at 48 : !shared -> !slice
+  // CHECK-NEXT: %1 = gemm.dot_async %arg0, %arg1 : !shared, !shared -> !sums
+  %first = gemm.dot_async %lhs, %rhs : !shared, !shared -> !sums
+  // CHECK-NEXT: %2 = gemm.dot_async %arg0, %arg1, %1 : !shared, !shared -> !sums
+  %second = gemm.dot_async %lhs, %rhs, %first : !shared, !shared -> !sums
+  // CHECK-NEXT: gemm.dot_wait pending 1{{$}}
+  gemm.dot_wait pending 1
+  // CHECK-NEXT: %3 = gemm.dot_wait pending 0 %2 : !sums
+  %done = gemm.dot_wait pending 0 %second : !sums
+  return
+}
+
+// CHECK-LABEL: @partial_sums
+func.func @partial_sums(%sums: !sums, %tile: index, %first: index, %part: index,
+                        %parts: index) {
+  // CHECK-NEXT: = gemm.sum_in_workspace %arg0 tile %arg1 slots %arg2 part %arg3 of %arg4 : !sums
+  %0:2 = gemm.sum_in_workspace %sums tile %tile slots %first part %part of %parts : !sums
+  // CHECK-NEXT: = gemm.sum_in_cluster %arg0 {offset = 512 : i32} : !sums
+  %1:2 = gemm.sum_in_cluster %sums {offset = 512 : i32} : !sums
+  return
+}

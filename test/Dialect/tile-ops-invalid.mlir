@@ -1,0 +1,163 @@
+// RUN: gemm-opt %s --split-input-file --verify-diagnostics
+
+// expected-error @below {{cannot return values; store them in a matrix}}
+gemm.kernel @k(%a: memref<8x8xf16>) -> f32 {
+}
+
+// -----
+
+// expected-error @below {{takes only 2-D strided memrefs, not 'f32'}}
+gemm.kernel @k(%alpha: f32) {
+}
+
+// -----
+
+func.func @f(%n: index) {
+  // expected-error @below {{gives its body four indices: the row, the column, and the start and end of K}}
+  gemm.for_each_work (%row, %col) in (%n, %n, %n) tile [8, 8, 8] {
+  }
+  return
+}
+
+// -----
+
+func.func @f(%n: index) {
+  // expected-error @below {{must yield one index for each of its iter_args}}
+  gemm.for_each_work (%row, %col, %begin, %end) in (%n, %n, %n) tile [8, 8, 8] iter_args(%i = %n) {
+  }
+  return
+}
+
+// -----
+
+func.func @f(%n: index) {
+  // expected-error @below {{attribute 'tile' failed to satisfy constraint}}
+  gemm.for_each_work (%row, %col, %begin, %end) in (%n, %n, %n) tile [8, 0, 8] {
+  }
+  return
+}
+
+// -----
+
+func.func @f(%a: memref<8x8xf32>, %i: index) {
+  // expected-error @below {{cannot narrow 'f32' to 'f16'}}
+  %0 = gemm.copy %a[%i, %i] : memref<8x8xf32> -> !gemm.shared<8x8xf16>
+  return
+}
+
+// -----
+
+func.func @f(%lhs: !gemm.shared<8x16xf16>, %rhs: !gemm.shared<32x8xf16>) {
+  // expected-error @below {{cannot multiply '!gemm.shared<8x16xf16>' by '!gemm.shared<32x8xf16>' into '!gemm.tile<8x8xf32>'}}
+  %0 = gemm.dot %lhs, %rhs
+      : !gemm.shared<8x16xf16>, !gemm.shared<32x8xf16> -> !gemm.tile<8x8xf32>
+  return
+}
+
+// -----
+
+func.func @f(%lhs: !gemm.shared<8x16xf16>, %rhs: !gemm.shared<16x8xf16>) {
+  // expected-error @below {{into '!gemm.tile<8x16xf32>'}}
+  %0 = gemm.dot %lhs, %rhs
+      : !gemm.shared<8x16xf16>, !gemm.shared<16x8xf16> -> !gemm.tile<8x16xf32>
+  return
+}
+
+// -----
+
+func.func @f(%lhs: !gemm.shared<8x8xbf16>, %rhs: !gemm.shared<8x8xbf16>) {
+  // expected-error @below {{cannot sum in 'bf16'; use f16, f32, f64 or i32}}
+  %0 = gemm.dot %lhs, %rhs
+      : !gemm.shared<8x8xbf16>, !gemm.shared<8x8xbf16> -> !gemm.tile<8x8xbf16>
+  return
+}
+
+// -----
+
+!tile = !gemm.tile<8x8xf32>
+func.func @f(%n: index, %tile: !tile) {
+  gemm.for_each_work (%row, %col, %begin, %end) in (%n, %n, %n) tile [8, 8, 8] {
+    // expected-error @below {{gives its body one '!gemm.tile<8x8xf32>'}}
+    gemm.combine %tile : !tile {
+    ^bb0(%total: f32):
+    }
+  }
+  return
+}
+
+// -----
+
+!tile = !gemm.tile<8x8xf32>
+func.func @f(%tile: !tile) {
+  // expected-error @below {{expects parent op 'gemm.for_each_work'}}
+  gemm.combine %tile : !tile {
+  ^bb0(%total: !tile):
+  }
+  return
+}
+
+// -----
+
+!tile = !gemm.tile<8x8xf32>
+func.func @f(%tile: !tile) {
+  // expected-error @below {{cannot map '!gemm.tile<8x8xf32>' to '!gemm.tile<8x16xf32>': they differ in shape or layout}}
+  %0 = gemm.map %tile : !tile -> !gemm.tile<8x16xf32> {
+  ^bb0(%x: f32):
+    gemm.yield %x : f32
+  }
+  return
+}
+
+// -----
+
+!tile = !gemm.tile<8x8xf32>
+func.func @f(%tile: !tile) {
+  // expected-error @below {{gives its body an element of each input: ('f32')}}
+  %0 = gemm.map %tile : !tile -> !gemm.tile<8x8xf16> {
+  ^bb0(%x: f16):
+    gemm.yield %x : f16
+  }
+  return
+}
+
+// -----
+
+!tile = !gemm.tile<8x8xf32>
+func.func @f(%tile: !tile, %y: i8) {
+  // expected-error @below {{cannot give 'i8'; use f16, bf16, f32, f64 or i32}}
+  %0 = gemm.map %tile : !tile -> !gemm.tile<8x8xi8> {
+  ^bb0(%x: f32):
+    gemm.yield %y : i8
+  }
+  return
+}
+
+// -----
+
+!tile = !gemm.tile<8x8xf32>
+func.func @f(%tile: !tile) {
+  // expected-error @below {{must end by yielding one 'f16'}}
+  %0 = gemm.map %tile : !tile -> !gemm.tile<8x8xf16> {
+  ^bb0(%x: f32):
+    gemm.yield %x : f32
+  }
+  return
+}
+
+// -----
+
+!tile = !gemm.tile<8x8xf32>
+func.func @f(%tile: !tile, %c: memref<8x8xi32>, %i: index) {
+  // expected-error @below {{cannot store 'f32' as 'i32'; use f16, bf16, f32 or f64, or i32 for integers}}
+  gemm.store %tile, %c[%i, %i] : !tile, memref<8x8xi32>
+  return
+}
+
+// -----
+
+!tile = !gemm.tile<8x8xf32>
+func.func @f(%tile: !tile, %c: memref<8x8xf8E4M3FN>, %i: index) {
+  // expected-error @below {{cannot store 'f32' as 'f8E4M3FN'}}
+  gemm.store %tile, %c[%i, %i] : !tile, memref<8x8xf8E4M3FN>
+  return
+}

@@ -1,0 +1,40 @@
+"""The lit suite. `ninja check-tilegemm` runs it, and `lit build/test/Dialect` a part of it."""
+
+# ruff: noqa: F821 (lit defines `config`)
+
+import os
+import sys
+from pathlib import Path
+
+import lit.formats
+
+tests = Path(__file__).parent
+
+config.name = "tilegemm"
+config.test_format = lit.formats.ShTest()
+config.test_source_root = str(tests)
+config.suffixes = [".mlir", ".test"]
+config.excludes = ["Inputs", "python", "unit"]
+config.environment["PATH"] = os.pathsep.join(
+    [config.tools_dir, config.llvm_tools_dir, os.environ["PATH"]]
+)
+
+# Each stands for the passes from the target's attachment up to the one that it names.
+passes = ""
+for name, added in {
+    "tiles": "--gemm-select-atom --gemm-select-config --gemm-lower-to-tiles",
+    "layouts": "--gemm-assign-layouts",
+    "pipeline": "--gemm-pipeline",
+    "schedule": "--gemm-lower-schedule",
+    "shared": "--gemm-allocate-shared",
+}.items():
+    passes = f"{passes} {added}"
+    config.substitutions.append((f"%{{through-{name}}}", passes))
+
+config.substitutions += [
+    ("%{root}", str(tests.parent)),
+    ("%{python}", sys.executable),
+    ("%{cmake}", config.cmake),
+    ("%{mlir-tblgen}", config.mlir_tblgen),
+    ("%{mlir-include}", config.mlir_include),
+]
