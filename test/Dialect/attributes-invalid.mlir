@@ -5,7 +5,7 @@ module attributes {gemm.target = #gemm.target<arch = "sm_70", sm_count = 108, l2
 
 // -----
 
-// expected-error @below {{SM count}}
+// expected-error @below {{the SM count is 0; it must be from 1 to 1024}}
 module attributes {gemm.target = #gemm.target<arch = "sm_80", sm_count = 0, l2_kib = 1, bandwidth = 2039, clock_mhz = 1, mma_rate = 1>} {}
 
 // -----
@@ -30,7 +30,7 @@ module attributes {gemm.manifest = {entry = "f"}} {}
 
 // -----
 
-// expected-error @below {{unknown config field 'tiles'; the fields are atom, tile,}}
+// expected-error @below {{unknown config field 'tiles'; the fields are}}
 module attributes {test.config = #gemm.config<"tiles=1x1x1">} {}
 
 // -----

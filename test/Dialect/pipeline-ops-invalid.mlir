@@ -74,3 +74,23 @@ func.func @f() {
   %0 = gemm.ring {producers = 0 : i32} : !gemm.ring<2, !shared, !shared>
   return
 }
+
+// -----
+
+!shared = !gemm.shared<64x64xf16, #gemm.swizzle<row_major, width = 128, unit = 16>>
+!ring = !gemm.ring<2, !shared, !shared>
+func.func @f(%ring: !ring, %i: index) {
+  // expected-error @below {{failed to verify that lhs is the ring's}}
+  %0:2 = "gemm.stage"(%ring, %i) : (!ring, index) -> (!gemm.shared<8x8xf16>, !shared)
+  return
+}
+
+// -----
+
+!shared = !gemm.shared<64x64xf16, #gemm.swizzle<row_major, width = 128, unit = 16>>
+!ring = !gemm.ring<2, !shared, !shared>
+func.func @f(%ring: !ring, %i: index) {
+  // expected-error @below {{failed to verify that rhs is the ring's}}
+  %0:2 = "gemm.stage"(%ring, %i) : (!ring, index) -> (!shared, !gemm.shared<8x8xf16>)
+  return
+}

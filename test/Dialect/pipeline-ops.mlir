@@ -63,8 +63,8 @@ func.func @dots(%lhs: !shared, %rhs: !shared) {
   %second = gemm.dot_async %lhs, %rhs, %first : !shared, !shared -> !sums
   // CHECK-NEXT: gemm.dot_wait pending 1{{$}}
   gemm.dot_wait pending 1
-  // CHECK-NEXT: %3 = gemm.dot_wait pending 0 %2 : !sums
-  %done = gemm.dot_wait pending 0 %second : !sums
+  // CHECK-NEXT: %3 = gemm.dot_wait pending 0 on %2 : !sums
+  %done = gemm.dot_wait pending 0 on %second : !sums
   return
 }
 

@@ -97,7 +97,7 @@ func.func @f(%a: memref<8x8xi32>, %b: memref<8x8xi32>, %c: memref<8x8xi32>) {
 // -----
 
 func.func @f(%a: memref<8x8xf16>, %b: memref<8x8xf16>, %c: memref<8x8xi32>) {
-  // expected-error @below {{s32}}
+  // expected-error @below {{cannot store f16 by f16 as s32; use f16, bf16, f32 or f64}}
   gemm.matmul %a, %b into %c : memref<8x8xf16>, memref<8x8xf16> into memref<8x8xi32>
   return
 }

@@ -18,8 +18,8 @@ func.func @wgmma(%a: i64, %b: i64) {
       {transpose_lhs, transpose_rhs} : vector<64xf32>
   // CHECK-NEXT: gemm.wgmma_wait pending 1{{$}}
   gemm.wgmma_wait pending 1
-  // CHECK-NEXT: %2 = gemm.wgmma_wait pending 0 %1 : vector<64xf32>
-  %2 = gemm.wgmma_wait pending 0 %1 : vector<64xf32>
+  // CHECK-NEXT: %2 = gemm.wgmma_wait pending 0 on %1 : vector<64xf32>
+  %2 = gemm.wgmma_wait pending 0 on %1 : vector<64xf32>
   return
 }
 

@@ -161,3 +161,21 @@ func.func @f(%tile: !tile, %c: memref<8x8xf8E4M3FN>, %i: index) {
   gemm.store %tile, %c[%i, %i] : !tile, memref<8x8xf8E4M3FN>
   return
 }
+
+// -----
+
+func.func @f(%zero: f16) {
+  // expected-error @below {{failed to verify that value has the tile's element type}}
+  %0 = "gemm.splat"(%zero) : (f16) -> !gemm.tile<8x8xf32>
+  return
+}
+
+// -----
+
+!shared = !gemm.shared<8x8xf16>
+func.func @f(%tile: !shared, %sums: !gemm.tile<8x8xf16>) {
+  // expected-error @below {{failed to verify that acc has the result's type}}
+  %0 = "gemm.dot"(%tile, %tile, %sums)
+      : (!shared, !shared, !gemm.tile<8x8xf16>) -> !gemm.tile<8x8xf32>
+  return
+}
