@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import lit.formats
+from lit.TestingConfig import SubstituteCaptures
 
 tests = Path(__file__).parent
 
@@ -30,6 +31,11 @@ for name, added in {
 }.items():
     passes = f"{passes} {added}"
     config.substitutions.append((f"%{{through-{name}}}", passes))
+
+# `%{opt sm_80 stages=3}` is gemm-opt for that target, on the test with those pins as its PINS.
+for name, tool in {"opt": "gemm-opt", "not-opt": "not gemm-opt"}.items():
+    command = rf"sed 's/PINS/\2/' %s | {tool} --gemm-attach-target=target=\1"
+    config.substitutions.append((rf"%{{{name} (\S+) (\S+)}}", SubstituteCaptures(command)))
 
 config.substitutions += [
     ("%{root}", str(tests.parent)),

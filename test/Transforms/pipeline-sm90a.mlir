@@ -1,0 +1,89 @@
+// RUN: gemm-opt %s --gemm-attach-target=target=sm_90a %{through-pipeline} | FileCheck %s
+
+!f16 = memref<1024x1024xf16>
+
+// CHECK-LABEL: @roles
+// CHECK:      %[[RING:.*]] = gemm.ring {producers = 1 : i32}
+// CHECK:      gemm.roles %[[RING]] : !ring{{.*}} producer {
+
+// The position goes on from one tile to the next, and wraps after two laps.
+// CHECK:        gemm.for_each_work {{.*}} iter_args(%[[START:.*]] = %c0
+// CHECK:          %[[END:.*]] = scf.for %[[K:.*]] = %k_begin {{.*}} iter_args(%[[AT:.*]] = %[[START]])
+// CHECK-NEXT:       gemm.acquire %[[RING]][%[[AT]]]
+// CHECK:            gemm.copy_tma %arg0[%row, %[[K]]] to %lhs on %[[RING]][%[[AT]]] :
+// CHECK:            gemm.copy_tma %arg1[%[[K]], %col] to %rhs on %[[RING]][%[[AT]]] :
+// CHECK:            gemm.commit %[[RING]][%[[AT]]] {tma_bytes = 24576 : i32}
+// CHECK:            arith.cmpi eq, %[[AT]], %c7
+// CHECK:          gemm.yield %[[END]]
+
+// One dot stays in flight, so each step releases the stage of the one before.
+// CHECK:      } consumer {
+// CHECK:        gemm.for_each_work
+// CHECK:          scf.for %[[K:.*]] = %k_begin
+// CHECK-NEXT:       gemm.wait
+// CHECK:            gemm.dot_async %lhs, %rhs, %{{.*}} :
+// CHECK-NEXT:       gemm.dot_wait pending 1
+// CHECK-NEXT:       %[[NOT_FIRST:.*]] = arith.cmpi sgt, %[[K]], %k_begin
+// CHECK-NEXT:       scf.if %[[NOT_FIRST]]
+// CHECK:              gemm.release
+// CHECK:          %[[SUMS:.*]] = gemm.dot_wait pending 0 on
+// CHECK:          gemm.release
+// CHECK:          gemm.combine %[[SUMS]]
+func.func @roles(%a: !f16, %b: !f16, %c: !f16) {
+  gemm.matmul %a, %b into %c {config = #gemm.config<
+      "atom=wgmma,tile=128x64x64,warps=8x1,stages=4,cluster=1x1,schedule=persistent,swap=0">}
+      : !f16, !f16 into !f16
+  return
+}
+
+// Neighbours along M want the same tile of B.
+// CHECK-LABEL: @multicast
+// CHECK: gemm.copy_tma %arg0{{.*}}] : memref
+// CHECK: gemm.copy_tma %arg1{{.*}}] {multicast}
+func.func @multicast(%a: !f16, %b: !f16, %c: !f16) {
+  gemm.matmul %a, %b into %c {config = #gemm.config<
+      "atom=wgmma,tile=128x64x64,warps=8x1,stages=4,cluster=2x1,schedule=persistent,swap=0">}
+      : !f16, !f16 into !f16
+  return
+}
+
+!rows = memref<1024x1024xf8E4M3FN>
+!columns = memref<1024x1024xf8E4M3FN, strided<[1, 1024]>>
+
+// wgmma truncates fp8 sums, so each step starts from zero and is added in f32.
+// CHECK-LABEL: @promotion
+// CHECK:      %[[STARTED:.*]] = gemm.dot_async %lhs, %rhs :
+// CHECK-NEXT: %[[STEP:.*]] = gemm.dot_wait pending 0 on %[[STARTED]]
+// CHECK-NEXT: gemm.release
+// CHECK-NEXT: gemm.map %{{.*}}, %[[STEP]]
+// CHECK:        arith.addf {{.*}} : f32
+func.func @promotion(%a: !rows, %b: !columns, %c: !f16) {
+  gemm.matmul %a, %b into %c {config = #gemm.config<
+      "atom=wgmma,tile=128x64x128,warps=8x1,stages=4,cluster=1x1,schedule=persistent,swap=0">}
+      : !rows, !columns into !f16
+  return
+}
+
+// TMA cannot widen, so a whole warpgroup copies B.
+// CHECK-LABEL: @widened
+// CHECK: gemm.ring {producers = 128 : i32}
+// CHECK: gemm.copy_tma %arg0
+// CHECK: gemm.copy_sync %arg1
+// CHECK: gemm.commit {{.*}} {tma_bytes = 16384 : i32}
+func.func @widened(%a: !f16, %b: !columns, %c: !f16) {
+  gemm.matmul %a, %b into %c {config = #gemm.config<
+      "atom=wgmma,tile=128x64x64,warps=8x1,stages=4,cluster=1x1,schedule=persistent,swap=0">}
+      : !f16, !columns into !f16
+  return
+}
+
+// The atom decides the kind of pipeline.
+// CHECK-LABEL: @mma_sync
+// CHECK-NOT: gemm.roles
+// CHECK: gemm.copy_async
+func.func @mma_sync(%a: !f16, %b: !f16, %c: !f16) {
+  gemm.matmul %a, %b into %c {config = #gemm.config<
+      "atom=m16n8k16,tile=64x64x32,warps=2x2,stages=3,schedule=data_parallel,swap=0">}
+      : !f16, !f16 into !f16
+  return
+}

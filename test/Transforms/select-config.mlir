@@ -1,0 +1,38 @@
+// Pins are kept.
+// RUN: %{opt sm_90a atom=mma,tile=64x32x32,warps=2x1,stages=3,split_k=2,schedule=split_k,swap=1} \
+// RUN:   --gemm-select-config | FileCheck %s --check-prefix=KEPT
+// KEPT: gemm.matmul {{.*}} {atom = #gemm.atom<m16n8k16, f16, f16, f32>, blocks_per_sm =
+// KEPT-DAG: tile=64x32x32
+// KEPT-DAG: warps=2x1
+// KEPT-DAG: stages=3
+// KEPT-DAG: split_k=2
+// KEPT-DAG: schedule=split_k
+// KEPT-DAG: swap=1
+
+// The gaps are filled, with a config that a second run keeps.
+// RUN: %{opt sm_80 stages=3} --gemm-select-config -o %t
+// RUN: FileCheck %s --input-file=%t --check-prefix=FILLED
+// RUN: gemm-opt %t --gemm-select-config | diff %t -
+// FILLED: #gemm.config<
+// FILLED-DAG: atom=
+// FILLED-DAG: tile=
+// FILLED-DAG: warps=
+// FILLED-DAG: stages=3
+// FILLED-DAG: cluster=
+// FILLED-DAG: split_k=
+// FILLED-DAG: schedule=
+// FILLED-DAG: swap=
+
+// Remarks explain the choice, if they are asked for.
+// RUN: %{opt sm_80 stages=4} --gemm-select-config --remarks-filter=gemm 2>&1 \
+// RUN:   | FileCheck %s --check-prefix=REMARKS
+// RUN: %{opt sm_80 stages=4} --gemm-select-config -o %t 2>&1 | count 0
+// REMARKS: remark: [Passed] winner {{.*}}stages=4{{.*}} in {{[0-9.]+}} us
+// REMARKS-COUNT-3: remark: [Analysis] runner-up {{.*}}stages=4{{.*}} in {{[0-9.]+}} us
+// REMARKS: remark: [Missed] illegal {{.*}} Candidates={{[0-9]+}}, Reason="for the tile
+
+!matrix = memref<1024x1024xf16>
+func.func @f(%a: !matrix, %b: !matrix, %c: !matrix) {
+  gemm.matmul %a, %b into %c {config = #gemm.config<"PINS">} : !matrix, !matrix into !matrix
+  return
+}
