@@ -23,7 +23,8 @@ def GemmSelectAtom : Pass<"gemm-select-atom", "::mlir::ModuleOp"> {
   let summary = "Choose the multiply instruction for the target and the types";
   let description = [{
     Sets `atom` on each `gemm.matmul` and `gemm.kernel`. A remark says when the
-    inputs have to be widened, or must do without tensor cores.
+    inputs have to be widened, or must do without tensor cores. Where several
+    atoms could be the fastest, it leaves the choice to `gemm-select-config`.
   }];
 }
 
@@ -56,6 +57,23 @@ def GemmAssignLayouts : Pass<"gemm-assign-layouts", "KernelOp"> {
   }];
 }
 
+def GemmRepack : Pass<"gemm-repack", "KernelOp"> {
+  let summary = "Read an aligned copy of each operand that the config repacks";
+  let dependentDialects = ["::mlir::memref::MemRefDialect"];
+}
+
+def GemmBuildVectorLoop : Pass<"gemm-build-vector-loop", "KernelOp"> {
+  let summary = "Stream the operands of a `vector` atom past shared memory";
+  let description = [{
+    The K loop becomes one without bounds checks, and one with them for the
+    steps that reach past an edge. The second is left out where the sizes are
+    known to divide.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::memref::MemRefDialect",
+                           "::mlir::scf::SCFDialect"];
+}
+
 def GemmPipeline : Pass<"gemm-pipeline", "KernelOp"> {
   let summary = "Overlap the K loop's copies with its multiplying";
   let description = [{
@@ -64,6 +82,17 @@ def GemmPipeline : Pass<"gemm-pipeline", "KernelOp"> {
     `cp.async` or into registers, and loads fragments one slice of K ahead.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::scf::SCFDialect"];
+}
+
+def GemmOverlapLaunches : Pass<"gemm-overlap-launches", "KernelOp"> {
+  let summary = "Let the kernel start before the one before it has ended";
+  let description = [{
+    With `pdl=1`, a block prefetches its first tiles into L2, and then waits for
+    the earlier kernel, which may be writing any operand.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::NVVM::NVVMDialect",
                            "::mlir::scf::SCFDialect"];
 }
 

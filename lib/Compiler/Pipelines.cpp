@@ -33,7 +33,10 @@ void gemm::buildGemmToThreadsPipeline(OpPassManager &passes) {
 
   OpPassManager &kernels = passes.nest<KernelOp>();
   kernels.addPass(createGemmAssignLayouts());
+  kernels.addPass(createGemmRepack());
+  kernels.addPass(createGemmBuildVectorLoop());
   kernels.addPass(createGemmPipeline());
+  kernels.addPass(createGemmOverlapLaunches());
   kernels.addPass(createGemmLowerSchedule());
   kernels.addPass(createGemmAllocateShared());
 

@@ -10,11 +10,16 @@ add_tilegemm_mlir_library(TileGemmConversion
   TilesToThreads/Lowering.cpp
   TilesToThreads/Numerics.cpp
   TilesToThreads/PartialSums.cpp
+  TilesToThreads/Prefetch.cpp
   TilesToThreads/Prologue.cpp
+  TilesToThreads/Repacking.cpp
   TilesToThreads/Ring.cpp
+  TilesToThreads/Runs.cpp
   TilesToThreads/Store.cpp
   TilesToThreads/ThreadEmitter.cpp
   TilesToThreads/TilesToThreads.cpp
+  TilesToThreads/Units.cpp
+  TilesToThreads/Vectors.cpp
   LINK TileGemmDialectUtils MLIRArithToLLVM MLIRArithTransforms
        MLIRControlFlowToLLVM MLIRMathToLLVM MLIRNVVMToLLVM MLIRSCFToControlFlow
        MLIRSCFTransforms MLIRUBToLLVM MLIRVectorToLLVM)

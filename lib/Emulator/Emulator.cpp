@@ -3,10 +3,12 @@
 #include "tilegemm/Emulator/Emulator.h"
 
 #include "Device/Scheduler.h"
+#include "Device/SharedMemory.h"
 #include "HostCode.h"
 #include "HostLowering.h"
 #include "tilegemm/Compiler/Program.h"
 #include "tilegemm/Hardware/Atom.h"
+#include "tilegemm/Support/Try.h"
 
 #include "mlir/IR/Diagnostics.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
@@ -51,10 +53,18 @@ static Status checkLaunch(const Manifest &manifest) {
   return {};
 }
 
-struct EmulatedKernel::State {
+namespace {
+/// One function of the program, compiled for the host.
+struct Entry {
   Manifest manifest;
   HostCode code;
   Kernel kernel;
+};
+} // namespace
+
+struct EmulatedKernel::State {
+  Entry main;
+  std::optional<Entry> repack;
 };
 
 EmulatedKernel::EmulatedKernel(std::unique_ptr<State> state)
@@ -63,8 +73,8 @@ EmulatedKernel::EmulatedKernel(EmulatedKernel &&) noexcept = default;
 EmulatedKernel &EmulatedKernel::operator=(EmulatedKernel &&) noexcept = default;
 EmulatedKernel::~EmulatedKernel() = default;
 
-Result<EmulatedKernel> EmulatedKernel::compile(const Program &program) {
-  const Manifest &manifest = program.manifest();
+static Result<Entry> compileEntry(const Program &program,
+                                  const Manifest &manifest) {
   if (Status legal = checkLaunch(manifest); !legal)
     return legal.error();
 
@@ -90,19 +100,40 @@ Result<EmulatedKernel> EmulatedKernel::compile(const Program &program) {
   if (!code)
     return code.error();
   Kernel kernel{code->entry, std::move(*sites), code->frameBytes};
-  return EmulatedKernel(
-      std::make_unique<State>(manifest, std::move(*code), std::move(kernel)));
+  return Entry{manifest, std::move(*code), std::move(kernel)};
 }
 
-const Manifest &EmulatedKernel::manifest() const { return state->manifest; }
+Result<EmulatedKernel> EmulatedKernel::compile(const Program &program) {
+  const Manifest &manifest = program.manifest();
+  auto state = std::make_unique<State>();
+  TILEGEMM_TRY_ASSIGN(state->main, compileEntry(program, manifest));
+  if (!manifest.repacks.empty()) {
+    TILEGEMM_TRY_ASSIGN(state->repack,
+                        compileEntry(program, repackManifest(manifest)));
+  }
+  return EmulatedKernel(std::move(state));
+}
+
+const Manifest &EmulatedKernel::manifest() const {
+  return state->main.manifest;
+}
 
 Result<EmulationReport>
 EmulatedKernel::run(std::span<const MatrixRef> matrices,
                     const EmulatorOptions &options) const {
-  Result<Binding> binding = bindArguments(state->manifest, matrices);
+  Result<Binding> binding = bindArguments(manifest(), matrices);
   if (!binding)
     return binding.error();
   if (Status small = checkEmulationLimit(binding->shape, options); !small)
     return small.error();
-  return runGrid(state->kernel, state->manifest, *binding, options.seed);
+  std::vector<std::byte> repacked(binding->size.repackedBytes, kPoison);
+  auto launch = [&](const Entry &entry, int64_t blocks, bool repacks) {
+    return runGrid(entry.kernel, entry.manifest, *binding, blocks,
+                   GlobalMemory(entry.manifest, *binding, repacked, repacks),
+                   options.seed);
+  };
+  if (state->repack)
+    TILEGEMM_TRY(
+        launch(*state->repack, binding->repackBlocks, /*repacks=*/true));
+  return launch(state->main, binding->size.blocks, /*repacks=*/false);
 }

@@ -156,7 +156,8 @@ Table::Row Table::control() {
       .Case([](BlockIdXOp) { return perThread<readBlockId>(); })
       .Case([](GridDimXOp) { return perThread<readGridSize>(); })
       .Case([](ClusterId) { return perThread<readClusterRank>(); })
-      .Case<LLVM::FenceOp, MembarOp, FenceMbarrierInitOp, PrefetchOp>(
+      .Case<LLVM::FenceOp, MembarOp, FenceMbarrierInitOp, PrefetchOp,
+            CpAsyncBulkTensorPrefetchOp>(
           [](auto) { return perThread<doNothing>(); })
       .Case([](SetMaxRegisterOp) { return perWarpgroup<doNothing>(); })
       .Case([](GriddepcontrolOp op) {
@@ -295,6 +296,9 @@ Table::Row Table::asyncCopies() {
                                        op.getCoordinates()[0],
                                        op.getCoordinates()[1]},
                                       op.getPredicate());
+      })
+      .Case([](CpAsyncBulkPrefetchOp op) {
+        return perThread<prefetchBytes>({op.getSrcMem(), op.getSize()});
       })
       .Case([](CpAsyncBulkCommitGroupOp) {
         return perThread<commitBulkCopies>();

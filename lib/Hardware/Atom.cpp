@@ -47,6 +47,10 @@ static std::vector<AtomRow> atomRows() {
     {MmaSync, 75,   89,    8,  8,  32, {S4, U4},     S32, 4},
     {Fma,     75,   kAny,  16, 8,  4,  {F32},        F32, 1},
     {Fma,     75,   kAny,  16, 8,  2,  {F64},        F64, 1. / 32},
+    {Vector,  75,   kAny,  1,  1,  1,  {F16},        F16, 1},
+    {Vector,  75,   kAny,  1,  1,  1,  {F32},        F32, 1},
+    {Vector,  75,   kAny,  1,  1,  1,  {F64},        F64, 1. / 32},
+    {Vector,  75,   kAny,  1,  1,  1,  {S32},        S32, 0.5},
   };
   // clang-format on
 }
@@ -75,13 +79,13 @@ const Atom *tilegemm::findAtom(std::string_view name, ElementType a,
 }
 
 std::string_view tilegemm::nameOf(AtomKind kind) {
-  constexpr std::array kNames = {"wgmma", "mma", "fma"};
+  constexpr std::array kNames = {"wgmma", "mma", "fma", "vector"};
   return kNames[static_cast<size_t>(kind)];
 }
 
 std::string Atom::name() const {
-  if (kind == AtomKind::Fma)
-    return "fma";
+  if (!usesTensorCores())
+    return std::string(nameOf(kind));
   return "m" + std::to_string(m) + "n" + (isAsync() ? "N" : std::to_string(n)) +
          "k" + std::to_string(k);
 }

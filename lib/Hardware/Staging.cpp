@@ -6,11 +6,17 @@ using namespace tilegemm;
 
 /// The most that one piece of a warp's results may take.
 static constexpr int kResultPieceBytes = 2048;
+static constexpr int kMinRealignedLineBytes = 64;
 /// The narrowest cp.async.
 static constexpr int kMinAsyncBits = 32;
 
 std::ostream &tilegemm::operator<<(std::ostream &out, const Grid &grid) {
   return out << concat(grid.m, "x", grid.n);
+}
+
+std::string_view tilegemm::nameOf(Load load) {
+  constexpr std::array kNames = {"direct", "realign", "repack"};
+  return kNames[static_cast<size_t>(load)];
 }
 
 /// The layout in which an operand's lines run along K.
@@ -50,8 +56,10 @@ static CopyMethod copyMethod(const Arch &arch, const Atom &atom,
 }
 
 Staging tilegemm::stageOperand(const Arch &arch, const WarpTiling &tiling,
-                               Role role, const MatrixTraits &source) {
+                               Role role, MatrixTraits source, Load load) {
   const Atom &atom = *tiling.atom;
+  if (atom.isVector())
+    return {CopyMethod::Registers, load, source, {}};
   bool isLhs = role == Role::Lhs;
   SharedLayout layout;
   layout.type = atom.typeOf(role);
@@ -68,17 +76,24 @@ Staging tilegemm::stageOperand(const Arch &arch, const WarpTiling &tiling,
   if (atom.kind == AtomKind::MmaSync && !suitsLoadMatrix(atom, role, layout))
     layout.unit = 32;
 
-  CopyMethod method = copyMethod(arch, atom, source, layout);
+  if (load == Load::Repack)
+    source = {source.type == ElementType::TF32 ? source.type : layout.type,
+              layout.major};
+  CopyMethod method = load == Load::Realign
+                          ? CopyMethod::Registers
+                          : copyMethod(arch, atom, source, layout);
   // Only cp.async cannot round to tf32; then the fragments' loads do.
   if (source.type == ElementType::TF32)
     layout.type = method == CopyMethod::Async       ? ElementType::F32
                   : layout.type == ElementType::F32 ? ElementType::TF32
                                                     : layout.type;
-  return {method, layout};
+  return {method, load, source, layout};
 }
 
 Staging tilegemm::stageResult(const WarpTiling &tiling,
                               const MatrixTraits &result) {
+  if (tiling.atom->isVector())
+    return {CopyMethod::Registers, Load::Direct, result, {}};
   int bytes = bitsOf(result.type) / 8;
   SharedLayout layout;
   layout.type = result.type;
@@ -96,7 +111,11 @@ Staging tilegemm::stageResult(const WarpTiling &tiling,
   }
   bool useTma = tiling.atom->isAsync() && result.major != Major::None &&
                 result.accessBits() == kMaxAccessBits;
-  return {useTma ? CopyMethod::Tma : CopyMethod::Registers, layout};
+  // A line's two ends take narrow stores, which is all that a short one has.
+  bool realigns = result.major != Major::None && result.accessBits() <= 32 &&
+                  layout.lineBytes() >= kMinRealignedLineBytes;
+  return {useTma ? CopyMethod::Tma : CopyMethod::Registers,
+          realigns ? Load::Realign : Load::Direct, result, layout};
 }
 
 int tilegemm::resultBuffers(const WarpTiling &tiling, const Staging &staging) {
@@ -113,26 +132,25 @@ int tilegemm::resultStagingBytes(const WarpTiling &tiling,
               kSharedAlignment));
 }
 
-ThreadCopy::ThreadCopy(const Staging &staging, const MatrixTraits &source,
-                       int threads) {
+static RunLoad runOf(const Staging &staging, bool transposes,
+                     int unitElements) {
+  const MatrixTraits &source = staging.matrix;
+  if (!transposes)
+    return {source, unitElements, staging.load == Load::Realign};
+  int bits = std::min(source.accessBits(), 32);
+  return {source, std::max(bits / bitsOf(source.type), 1), false};
+}
+
+ThreadCopy::ThreadCopy(const Staging &staging, int threads)
+    : transposes(staging.matrix.major == transposed(staging.layout.major)),
+      unitElements((staging.method == CopyMethod::Async
+                        ? staging.matrix.alignBits
+                        : kMaxAccessBits) /
+                   bitsOf(staging.layout.type)),
+      run(runOf(staging, transposes, unitElements)) {
   const SharedLayout &layout = staging.layout;
-  int sourceBits = bitsOf(source.type);
-  bool isAsync = staging.method == CopyMethod::Async;
-  transposes = source.major != Major::None && source.major != layout.major;
-  unitElements =
-      (isAsync ? source.alignBits : kMaxAccessBits) / bitsOf(layout.type);
-
-  int widest =
-      source.major == Major::None ? 1 : source.accessBits() / sourceBits;
-  if (isAsync)
-    loadElements = unitElements;
-  else
-    loadElements = std::min(widest, transposes ? std::max(1, 32 / sourceBits)
-                                               : unitElements);
-  unitLines = transposes ? loadElements : 1;
-  wordsPerLoad =
-      static_cast<int>(ceilDiv(int64_t{loadElements} * sourceBits, 32));
-
+  unitLines = transposes ? run.elements : 1;
+  runsPerUnit = transposes ? unitElements : 1;
   threadsPerLine = layout.panelElements() / unitElements;
   linesPerPass = threads / threadsPerLine * unitLines;
   passes = static_cast<int>(ceilDiv(layout.lines(), linesPerPass));

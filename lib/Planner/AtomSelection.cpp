@@ -2,6 +2,7 @@
 
 #include "tilegemm/Planner/AtomSelection.h"
 
+#include "tilegemm/Hardware/VectorTiling.h"
 #include "tilegemm/Support/Text.h"
 
 #include <set>
@@ -26,9 +27,16 @@ static bool isNamed(const Atom &atom, std::string_view name) {
   return wanted == normalizeName(atom.name()) || wanted == nameOf(atom.kind);
 }
 
-Result<const Atom *> tilegemm::selectAtom(const Problem &problem,
-                                          const Arch &arch,
-                                          const Config &pins) {
+static bool isNarrow(const Shape &shape) {
+  auto isFew = [](int64_t size) {
+    return size != kDynamic && size <= kMaxVectors;
+  };
+  return isFew(shape.m) || isFew(shape.n);
+}
+
+Result<std::vector<const Atom *>> tilegemm::selectAtoms(const Problem &problem,
+                                                        const Arch &arch,
+                                                        const Config &pins) {
   ElementType a = problem.a.type, b = problem.b.type;
   if (Status status = checkTypes(a, b, problem.accumulator, problem.c.type);
       !status)
@@ -53,17 +61,31 @@ Result<const Atom *> tilegemm::selectAtom(const Problem &problem,
   }
 
   // The table's order breaks ties.
-  return std::ranges::min(atoms, {}, [&](const Atom *atom) {
-    return std::tuple(atom->kind == AtomKind::Fma, bitsOf(atom->a),
-                      !dividesTile(*atom, pins),
-                      (atom->a != a) + (atom->b != b));
+  std::ranges::sort(atoms, {}, [&](const Atom *atom) {
+    return std::tuple(atom->isVector(), !atom->usesTensorCores(),
+                      bitsOf(atom->a), !dividesTile(*atom, pins),
+                      (atom->a != a) + (atom->b != b), atom);
   });
+  std::vector<const Atom *> chosen = {atoms.front()};
+  auto alsoTry = [&](AtomKind kind) {
+    auto found = std::ranges::find(atoms, kind, &Atom::kind);
+    if (!pins.tile && found != atoms.end() && found != atoms.begin())
+      chosen.push_back(*found);
+  };
+  if (atoms.front()->isAsync() &&
+      std::min(problem.a.alignBits, problem.b.alignBits) < kMaxAccessBits)
+    alsoTry(AtomKind::MmaSync);
+  if (isNarrow(problem.shape))
+    alsoTry(AtomKind::Vector);
+  return chosen;
 }
 
 std::string tilegemm::describeFallback(const Problem &problem,
                                        const Atom &atom) {
   ElementType a = problem.a.type, b = problem.b.type;
   std::string inputs = concat(nameOf(a), " by ", nameOf(b));
+  if (atom.isVector())
+    return "";
   if (atom.kind == AtomKind::Fma)
     return concat(inputs, " runs on a tiled FMA kernel in ", nameOf(atom.a),
                   ", without tensor cores");

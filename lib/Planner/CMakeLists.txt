@@ -8,6 +8,7 @@ add_tilegemm_library(TileGemmPlanner
   Plan.cpp
   Planner.cpp
   Problem.cpp
+  Registers.cpp
   LINK TileGemmHardware)
 # It scores thousands of candidates for each problem.
 target_compile_options(TileGemmPlanner PRIVATE -O2)

@@ -3,8 +3,14 @@
 #include "Candidates.h"
 
 #include "Legality.h"
+#include "tilegemm/Hardware/VectorTiling.h"
 
 using namespace tilegemm;
+
+/// The rows or columns of the result that must share an operand to repack it.
+static constexpr int64_t kLeastReuse = 64;
+/// Bounds the workspace that the planner asks for unless a repack is pinned.
+static constexpr int64_t kMaxRepackedElements = int64_t{1} << 30;
 
 namespace {
 /// How far the search strays from the values that are usually best. It widens
@@ -32,7 +38,9 @@ struct Enumerator {
   std::vector<int64_t> sizesAlong(int64_t extent, int64_t unit,
                                   std::vector<int64_t> sizes) const;
   std::vector<Shape> tiles() const;
+  std::vector<Shape> vectorTiles() const;
   std::vector<Grid> warpGrids(const Shape &tile) const;
+  std::vector<Load> loads(const Plan &plan, Role role) const;
   std::vector<int> splits(const Plan &plan, Schedule schedule) const;
   std::vector<int> stageCounts(const Plan &plan) const;
 
@@ -60,6 +68,8 @@ std::vector<int64_t> Enumerator::sizesAlong(int64_t extent, int64_t unit,
 std::vector<Shape> Enumerator::tiles() const {
   if (pins.tile)
     return {*pins.tile};
+  if (atom.isVector())
+    return vectorTiles();
   const Shape &shape = problem.shape;
   std::vector<int64_t> widths = {8, 16, 32, 64, 96, 128, 192, 256};
   std::vector<int64_t> rows = sizesAlong(shape.m, atom.m, widths);
@@ -72,6 +82,9 @@ std::vector<Shape> Enumerator::tiles() const {
   // A K step is one row of the banks, or its neighbour in size.
   int64_t line = kBankRowBytes * 8 / bitsOf(atom.a);
   std::vector<int64_t> steps = {line / 4, line / 2, line};
+  // Loads into registers wait out the memory's latency at each step.
+  if (std::min(problem.a.alignBits, problem.b.alignBits) < kMaxAccessBits)
+    steps = {line / 2, line, 2 * line};
   if (atom.isAsync())
     steps = {line, atom.truncatesSums ? line : 2 * line};
   steps.erase(std::unique(steps.begin(), steps.end()), steps.end());
@@ -85,6 +98,28 @@ std::vector<Shape> Enumerator::tiles() const {
     for (int64_t n : cols)
       for (int64_t k : sizesAlong(shape.k, atom.k, steps))
         tiles.push_back({m, n, k});
+  }
+  return tiles;
+}
+
+/// Powers of two, from one load for each thread of a warp to a few for a block.
+std::vector<Shape> Enumerator::vectorTiles() const {
+  const Shape &shape = problem.shape;
+  if (shape.n > kMaxVectors && breadth != Breadth::Anything)
+    return {};
+  int64_t unit = kMaxAccessBits / bitsOf(problem.a.type);
+  int64_t least = kWarpSize * unit, most = 64 * least;
+  bool isAlongK = problem.a.major != Major::Column;
+  int64_t leastM = isAlongK ? 1 : unit, leastK = isAlongK ? unit : 1;
+
+  std::vector<Shape> tiles;
+  for (int64_t m = leastM; m <= most; m *= 2) {
+    for (int64_t k = leastK; m * k <= most; k *= 2) {
+      bool halfCovers =
+          (m > leastM && m / 2 >= shape.m) || (k > leastK && k / 2 >= shape.k);
+      if (m * k == least || (m * k > least && !halfCovers))
+        tiles.push_back({m, std::clamp<int64_t>(shape.n, 1, kMaxVectors), k});
+    }
   }
   return tiles;
 }
@@ -104,6 +139,10 @@ std::vector<Grid> Enumerator::warpGrids(const Shape &tile) const {
   std::vector<Grid> grids;
   for (int count : counts) {
     Grid best = {count, 1};
+    if (atom.isVector()) {
+      grids.push_back(best);
+      continue;
+    }
     double leastRead = std::numeric_limits<double>::max();
     for (int m = count; m > 0; --m) {
       int n = count / m;
@@ -122,6 +161,34 @@ std::vector<Grid> Enumerator::warpGrids(const Shape &tile) const {
   return grids;
 }
 
+std::vector<Load> Enumerator::loads(const Plan &plan, Role role) const {
+  bool isLhs = role == Role::Lhs;
+  if (std::optional<Load> pinned = isLhs ? pins.loadA : pins.loadB)
+    return {*pinned};
+  const MatrixTraits &source = isLhs ? problem.a : problem.b;
+  Staging direct =
+      stageOperand(*target.arch, plan.tiling, role, source, Load::Direct);
+  bool isWide = direct.method == CopyMethod::Registers
+                    ? source.accessBits() == kMaxAccessBits
+                    : source.alignBits == kMaxAccessBits;
+  bool crossesLines = !atom.isVector() && source.major != direct.layout.major;
+  bool isWidened = !atom.isVector() &&
+                   storageOf(source.type) != storageOf(direct.layout.type);
+
+  std::vector<Load> loads = {Load::Direct};
+  if (!isWide && !crossesLines && source.major != Major::None)
+    loads.push_back(Load::Realign);
+  // A copy pays only if it is read again, or is small beside the other operand.
+  const Shape &shape = problem.shape;
+  auto [own, other] =
+      isLhs ? std::pair(shape.m, shape.n) : std::pair(shape.n, shape.m);
+  if ((!isWide || crossesLines || isWidened) && !atom.isVector() &&
+      other >= std::min(own, kLeastReuse) &&
+      own * shape.k <= kMaxRepackedElements)
+    loads.push_back(Load::Repack);
+  return loads;
+}
+
 std::vector<int> Enumerator::splits(const Plan &plan, Schedule schedule) const {
   if (pins.splitK)
     return {*pins.splitK};
@@ -132,7 +199,8 @@ std::vector<int> Enumerator::splits(const Plan &plan, Schedule schedule) const {
   int64_t tiles = std::max<int64_t>(plan.grid.clusterTiles(problem.shape), 1);
   std::vector<int> counts;
   for (int count : {2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128})
-    if (count <= steps && tiles * count <= int64_t{4} * target.smCount)
+    if (count <= steps &&
+        tiles * count <= int64_t{atom.isVector() ? 16 : 4} * target.smCount)
       counts.push_back(count);
   // The split that just fills the device.
   int64_t filling = target.smCount / tiles;
@@ -147,6 +215,8 @@ std::vector<int> Enumerator::splits(const Plan &plan, Schedule schedule) const {
 std::vector<int> Enumerator::stageCounts(const Plan &plan) const {
   if (pins.stages)
     return {*pins.stages};
+  if (atom.isVector())
+    return {1};
   // Loads into registers run one step ahead, however deep the ring is.
   bool runsAhead = atom.isAsync() || plan.lhs.method == CopyMethod::Async ||
                    plan.rhs.method == CopyMethod::Async;
@@ -163,8 +233,14 @@ void Enumerator::chooseTiling(Plan plan) {
     for (Grid warps : warpGrids(tile)) {
       plan.tiling = {&atom, tile, warps};
       plan.stages = pins.stages.value_or(0);
-      if (legality.settleTiling(problem, plan))
-        chooseSchedule(plan);
+      for (Load lhs : loads(plan, Role::Lhs)) {
+        for (Load rhs : loads(plan, Role::Rhs)) {
+          plan.lhsLoad = lhs;
+          plan.rhsLoad = rhs;
+          if (legality.settleTiling(problem, plan))
+            chooseSchedule(plan);
+        }
+      }
     }
   }
 }
@@ -182,6 +258,7 @@ void Enumerator::chooseSchedule(Plan plan) {
     schedules = {*pins.schedule};
 
   plan.dependentLaunch = pins.pdl.value_or(target.arch->hasDependentLaunch());
+  plan.exp = pins.exp; // EXP
   WorkGrid &grid = plan.grid;
   for (Schedule schedule : schedules) {
     // A pinned split_k=1 asks that K stay whole.
@@ -201,8 +278,7 @@ void Enumerator::chooseSchedule(Plan plan) {
         grid.splitK = split;
         grid.clusterM = cluster.m;
         grid.clusterN = cluster.n;
-        if (legality.settleSchedule(plan) &&
-            (breadth == Breadth::Anything || !Legality::maySpill(plan)))
+        if (legality.settleSchedule(plan))
           chooseRing(plan);
       }
     }
@@ -225,18 +301,20 @@ void Enumerator::chooseRing(Plan plan) {
   }
 }
 
-Ranking tilegemm::enumeratePlans(const Problem &asked, const Target &target,
-                                 const Atom &atom, const Config &pins) {
+void tilegemm::enumeratePlans(const Problem &asked, const Target &target,
+                              const Atom &atom, const Config &pins,
+                              Ranking &ranking) {
   Problem problem = asked;
   for (int64_t *size : {&problem.shape.m, &problem.shape.n, &problem.shape.k})
     if (*size == kDynamic)
       *size = kTypicalExtent;
 
-  Ranking ranking;
   ranking.shape = problem.shape;
+  size_t known = ranking.plans.size();
   for (Breadth breadth :
        {Breadth::Snug, Breadth::Covering, Breadth::Anything}) {
-    Legality legality(target, problem == asked);
+    Legality legality(target, problem == asked,
+                      /*toleratesSpills=*/breadth == Breadth::Anything);
     for (bool swap : {false, true}) {
       if (pins.swap == !swap)
         continue;
@@ -251,11 +329,14 @@ Ranking tilegemm::enumeratePlans(const Problem &asked, const Target &target,
                  ranking.plans}
           .chooseTiling(plan);
     }
-    ranking.rejections = legality.rejections();
-    if (!ranking.plans.empty())
-      break;
+    // Only the first atom that serves needs the widest search.
+    if (ranking.plans.size() > known ||
+        breadth == (known ? Breadth::Covering : Breadth::Anything)) {
+      std::ranges::move(legality.rejections(),
+                        std::back_inserter(ranking.rejections));
+      return;
+    }
   }
-  return ranking;
 }
 
 bool tilegemm::keepsSmsFree(const Plan &plan, const Shape &shape,

@@ -7,11 +7,11 @@
 
 namespace tilegemm {
 
-/// The legal plans for `atom` that agree with `pins`, unscored and perhaps
-/// none. A pinned field may take any legal value; the others take those that
-/// could be the fastest. `problem` has no dynamic size.
-Ranking enumeratePlans(const Problem &problem, const Target &target,
-                       const Atom &atom, const Config &pins);
+/// Adds to `ranking` the legal plans for `atom` that agree with `pins`,
+/// unscored and perhaps none. A pinned field may take any legal value; the
+/// others take those that could be the fastest.
+void enumeratePlans(const Problem &problem, const Target &target,
+                    const Atom &atom, const Config &pins, Ranking &ranking);
 
 /// Whether the plan stays off the SMs that must be left free at `shape`, which
 /// is in the plan's orientation.

@@ -12,10 +12,10 @@ using namespace tilegemm;
 static constexpr int kMaxCount = 1024;
 
 /// Parses counts with an `x` between them. Empty if `text` is anything else.
-static std::vector<int> parseCounts(std::string_view text) {
+static std::vector<int> parseCounts(std::string_view text, int most) {
   std::vector<int> counts;
   for (const std::string &part : split(text, 'x')) {
-    std::optional<int64_t> count = parseCount(part, 1, kMaxCount);
+    std::optional<int64_t> count = parseCount(part, 1, most);
     if (!count)
       return {};
     counts.push_back(static_cast<int>(*count));
@@ -25,10 +25,11 @@ static std::vector<int> parseCounts(std::string_view text) {
 
 static Status parseField(const std::string &key, const std::string &value,
                          Config &config) {
-  std::vector<int> counts = parseCounts(value);
+  int most = key == "tile" ? kMaxTileExtent : kMaxCount;
+  std::vector<int> counts = parseCounts(value, most);
   auto expected = [&](std::string_view example) {
     return makeError("bad config field '", key, "=", value, "'; write it as ",
-                     key, "=", example, ", with numbers from 1 to ", kMaxCount);
+                     key, "=", example, ", with numbers from 1 to ", most);
   };
 
   if (key == "atom") {
@@ -60,10 +61,20 @@ static Status parseField(const std::string &key, const std::string &value,
       return makeError("bad config field '", key, "=", value, "'; write ", key,
                        "=0 or ", key, "=1");
     (key == "swap" ? config.swap : config.pdl) = isOn;
+  } else if (key == "exp") {
+    config.exp = counts[0]; // EXP
+  } else if (key == "load_a" || key == "load_b") {
+    for (Load load : {Load::Direct, Load::Realign, Load::Repack})
+      if (value == nameOf(load)) {
+        (key == "load_a" ? config.loadA : config.loadB) = load;
+        return {};
+      }
+    return makeError("bad config field '", key, "=", value,
+                     "'; write direct, realign or repack");
   } else {
     return makeError("unknown config field '", key,
                      "'; the fields are atom, tile, warps, stages, cluster, "
-                     "split_k, schedule, swap and pdl");
+                     "split_k, schedule, swap, pdl, load_a and load_b");
   }
   return {};
 }
@@ -105,6 +116,11 @@ std::string tilegemm::toString(const Config &config) {
     add("schedule", std::optional(nameOf(*config.schedule)));
   add("swap", config.swap);
   add("pdl", config.pdl);
+  for (auto [key, load] :
+       {std::pair("load_a", config.loadA), std::pair("load_b", config.loadB)})
+    if (load)
+      add(key, std::optional(nameOf(*load)));
+  add("exp", config.exp); // EXP
   return text;
 }
 
@@ -114,7 +130,9 @@ Config tilegemm::merge(const Config &strong, const Config &weak) {
     ((config.*fields = strong.*fields ? strong.*fields : weak.*fields), ...);
   };
   fill(&Config::atom, &Config::tile, &Config::stages, &Config::cluster,
-       &Config::splitK, &Config::schedule, &Config::swap, &Config::pdl);
+       &Config::splitK, &Config::schedule, &Config::swap, &Config::pdl,
+       &Config::loadA, &Config::loadB);
+  fill(&Config::exp); // EXP
   if (!strong.warps && !strong.warpCount)
     fill(&Config::warps, &Config::warpCount);
   return config;
@@ -130,5 +148,6 @@ Config Config::transposed() const {
     config.cluster = cluster->transposed();
   if (swap)
     config.swap = !*swap;
+  std::swap(config.loadA, config.loadB);
   return config;
 }

@@ -10,6 +10,8 @@
 
 #include "tilegemm/Planner/CostModel.h"
 
+#include "tilegemm/Hardware/VectorTiling.h"
+
 #include <cmath>
 
 using namespace tilegemm;
@@ -27,13 +29,17 @@ private:
   double multiplyClocks() const;
   double sharedMemoryClocks() const;
   double copyClocks() const;
+  double loadInstructions(const RunLoad &run, ElementType to,
+                          ElementType from) const;
+  double vectorClocks() const;
+  double repackClocks() const;
   double memoryBytes() const;
   double waveClocks(double blocks, double stepsEach) const;
   double combineClocks(double parts) const;
   double storeClocks() const;
 
   /// In the plan's orientation.
-  Problem problem;
+  Problem original, problem;
   const Target &target;
   const Plan &plan;
   const CostConstants &c;
@@ -52,29 +58,34 @@ private:
 
 static double bytesOf(ElementType type) { return bitsOf(type) / 8.0; }
 
-Model::Model(const Problem &original, const Target &target, const Plan &plan,
+Model::Model(const Problem &asked, const Target &target, const Plan &plan,
              const CostConstants &constants)
-    : problem(plan.swap ? original.transposed() : original), target(target),
-      plan(plan), c(constants) {
+    : original(plan.swap ? asked.transposed() : asked), problem(original),
+      target(target), plan(plan), c(constants) {
+  problem.a = plan.lhs.matrix;
+  problem.b = plan.rhs.matrix;
   auto real = [](int64_t size) { return std::max(1.0, double(size)); };
   m = real(problem.shape.m), tileM = real(grid.tile.m);
   n = real(problem.shape.n), tileN = real(grid.tile.n);
   k = real(problem.shape.k), tileK = real(grid.tile.k);
-  tiles = real(grid.clusterTiles({int64_t(m), int64_t(n)})) * grid.clusterM * grid.clusterN;
+  tiles = real(grid.clusterTiles({int64_t(m), int64_t(n)})) * grid.clusterM *
+          grid.clusterN;
   steps = std::ceil(k / tileK);
 
   // A cluster lies within one group of SMs, and groups have SMs left over.
   double cluster = grid.clusterSize();
-  double lost =
-      target.leavesSmsFree ? 0 : c.clusterLoss * std::max(cluster - 2, 0.0);
+  double lost = target.leavesSmsFree || cluster <= 2 ? 0 : c.clusterLoss;
   sms = std::max(std::floor(target.smCount * (1 - lost) / cluster), 1.0) *
         cluster;
   slots = sms * plan.blocksPerSm;
   memoryRate = 1e3 * target.bandwidth / target.clockMHz * c.memoryShare;
 
   double rows = std::min(tileM, m), cols = std::min(tileN, n);
-  stepClocks = slowest({multiplyClocks(), sharedMemoryClocks(), copyClocks(),
-                        operandBytes(rows, cols, tileK) / c.portRate});
+  stepClocks = slowest(
+      {atom.isVector()
+           ? vectorClocks()
+           : slowest({multiplyClocks(), sharedMemoryClocks(), copyClocks()}),
+       operandBytes(rows, cols, tileK) / c.portRate});
   stepL2Bytes = operandBytes(rows / grid.clusterN, cols / grid.clusterM, tileK);
   stepMemoryBytes = memoryBytes() / (tiles * steps);
 }
@@ -94,7 +105,7 @@ double Model::operandBytes(double rows, double cols, double depth) const {
 
 double Model::multiplyClocks() const {
   double rate = target.mmaRate * c.mmaShare;
-  if (atom.kind == AtomKind::Fma)
+  if (!atom.usesTensorCores())
     rate = target.arch->fmaRate;
   else if (atom.kind == AtomKind::MmaSync)
     rate = target.mmaRate * std::min(c.mmaShare, target.arch->mmaSyncShare);
@@ -111,15 +122,48 @@ double Model::sharedMemoryClocks() const {
   return lines * tileK * bytesOf(atom.a) / c.sharedRate;
 }
 
+double Model::loadInstructions(const RunLoad &run, ElementType to,
+                               ElementType from) const {
+  double widening = storageOf(from) == storageOf(to) ? 0
+                    : from == ElementType::E4M3      ? 8
+                    : bitsOf(from) == 16             ? 1
+                                                     : 2;
+  return run.loads() * c.loadCost + (run.shifts ? c.shiftCost : 0) +
+         run.elements * widening;
+}
+
 /// The issue slots that threads spend on copying, on each scheduler.
 double Model::copyClocks() const {
-  auto loads = [&](const Staging &staging, const MatrixTraits &source) {
+  auto instructions = [&](const Staging &staging) {
     if (staging.method == CopyMethod::Tma)
       return 0.0;
-    ThreadCopy copy(staging, source, kWarpgroupSize);
-    return 1.0 * copy.panels * copy.passes * copy.loadsPerUnit();
+    ThreadCopy copy(staging, kWarpgroupSize);
+    if (staging.method == CopyMethod::Async)
+      return copy.units() * c.loadCost;
+    return copy.units() * copy.runsPerUnit *
+           loadInstructions(copy.run, staging.layout.type, staging.matrix.type);
   };
-  return c.loadCost * (loads(plan.lhs, problem.a) + loads(plan.rhs, problem.b));
+  return instructions(plan.lhs) + instructions(plan.rhs);
+}
+
+double Model::vectorClocks() const {
+  VectorTiling tiling(plan.tiling, problem.a);
+  RunLoad lhs = tiling.lhsRun(problem.a, plan.lhsLoad == Load::Realign);
+  RunLoad rhs = tiling.rhsRun(problem.b, plan.rhsLoad == Load::Realign);
+  double loads =
+      tiling.linesPerThread * loadInstructions(lhs, atom.a, problem.a.type) +
+      tileN * tiling.depthPerThread() / rhs.elements *
+          loadInstructions(rhs, atom.b, problem.b.type);
+  return loads * plan.tiling.warps.size() / 4 + multiplyClocks();
+}
+
+double Model::repackClocks() const {
+  double bytes = 0;
+  if (plan.lhsLoad == Load::Repack)
+    bytes += m * k * (bytesOf(original.a.type) + bytesOf(problem.a.type));
+  if (plan.rhsLoad == Load::Repack)
+    bytes += n * k * (bytesOf(original.b.type) + bytesOf(problem.b.type));
+  return bytes > 0 ? c.launch + bytes / memoryRate : 0;
 }
 
 /// Operands are read again for each wave or band that L2 cannot bridge.
@@ -137,7 +181,19 @@ double Model::memoryBytes() const {
 }
 
 double Model::waveClocks(double blocks, double stepsEach) const {
-  double latency = std::max(c.loadLatency / (plan.stages - 1), c.stepLatency);
+  double latency =
+      plan.copiesThroughRegisters()
+          ? c.loadLatency + stepClocks
+          : std::max(c.loadLatency / (plan.stages - 1), c.stepLatency);
+  if (plan.copiesThroughRegisters() && atom.isAsync())
+    latency = c.loadLatency *
+              std::ceil(((plan.lhs.method == CopyMethod::Registers
+                              ? ThreadCopy(plan.lhs, 128).wordsPerThread()
+                              : 0) +
+                         (plan.rhs.method == CopyMethod::Registers
+                              ? ThreadCopy(plan.rhs, 128).wordsPerThread()
+                              : 0)) /
+                        40.0);
   return stepsEach *
          slowest({std::ceil(blocks / sms) * stepClocks, latency,
                   blocks * stepL2Bytes / (memoryRate * c.l2OverMemory),
@@ -154,7 +210,9 @@ double Model::combineClocks(double parts) const {
 
 double Model::storeClocks() const {
   double bytes = tileM * tileN * bytesOf(problem.c.type);
-  double stores = std::max(1.0, 32.0 / problem.c.accessBits());
+  double stores = plan.result.load == Load::Realign
+                      ? 2
+                      : std::max(1.0, 64.0 / problem.c.accessBits());
   return c.storeLatency + bytes * stores / c.storeRate;
 }
 
@@ -178,7 +236,8 @@ Estimate Model::estimate() const {
   // A producer fills the ring for the next tile during this one's stores.
   bool refills = !atom.isAsync() || grid.schedule == Schedule::ClusterSplitK ||
                  grid.schedule == Schedule::DataParallel;
-  double start = c.launch + c.loadLatency * (refills ? rounds : 1);
+  double start = c.launch + repackClocks() +
+                 (atom.isVector() ? 0 : c.loadLatency * (refills ? rounds : 1));
   if (grid.clusterSize() > 1)
     start += c.clusterLaunch;
   if (plan.dependentLaunch && 2 * units <= slots)

@@ -2,12 +2,17 @@
 
 #include "Legality.h"
 
+#include "Registers.h"
+#include "tilegemm/Hardware/VectorTiling.h"
+
 using namespace tilegemm;
 
 /// A TMA box, and so a tile, spans at most this many lines.
 static constexpr int kMaxBoxLines = 256;
+static constexpr int kMaxStagedLines = 1024;
 static constexpr int kWgmmaOverhead = 32;
 static constexpr int kMinStages = 2;
+static constexpr int kMaxSpills = 32;
 static constexpr int kMaxMultiplyingWarps = 16;
 /// The largest cluster that every GPU with clusters can launch.
 static constexpr int kMaxClusterSize = 8;
@@ -35,74 +40,39 @@ std::vector<Rejection> Legality::rejections() const {
   return all;
 }
 
-static bool copiesThroughRegisters(const Plan &plan) {
-  return plan.lhs.method == CopyMethod::Registers ||
-         plan.rhs.method == CopyMethod::Registers;
+bool Legality::checkVectorTile(const Problem &problem, const Plan &plan) {
+  constexpr Rule kRule = Rule::InstructionLimits;
+  if (plan.tiling.tile.n > kMaxVectors)
+    return reject(kRule, plan, "the atom vector takes at most ", kMaxVectors,
+                  plan.swap ? " rows" : " columns");
+  if (VectorTiling tiling(plan.tiling, problem.a); !tiling.isWhole)
+    return reject(Rule::WarpsDivideTile, plan,
+                  "the matrix's tile must be powers of two that give each of ",
+                  tiling.threads, " threads ", tiling.unitElements,
+                  " elements of 1 to ", kMaxLinesPerThread, " lines");
+  if (plan.lhsLoad == Load::Repack || plan.rhsLoad == Load::Repack)
+    return reject(
+        kRule, plan,
+        "the atom vector reads its matrix once, so it repacks nothing");
+  return true;
 }
 
-/// The registers that hold a warp's operands for one atom's worth of K.
-static int fragmentRegisters(const WarpTiling &tiling) {
-  const Atom &atom = *tiling.atom;
-  int values = tiling.repeats().m * atom.fragment(Role::Lhs).values() +
-               tiling.repeats().n * atom.fragment(Role::Rhs).values();
-  return values * bitsOf(atom.a) / 32;
-}
-
-/// The registers that a thread's share of a copy keeps busy in the main loop.
-static int copyRegisters(const Staging &staging, const MatrixTraits &source,
-                         int threads) {
-  ThreadCopy copy(staging, source, threads);
-  int units = copy.panels * copy.passes;
-  if (staging.method == CopyMethod::Async)
-    return units * (source.extentBits < source.alignBits ? 3 : 2);
-  // Loads from the same line share an address.
-  bool sharesLines = !copy.transposes && source.major != Major::None;
-  constexpr int kConverting = 12;
-  return copy.wordsPerThread() +
-         (copy.transposes || source.type != staging.layout.type ? kConverting : 0) +
-         2 * units * (sharesLines ? 1 : copy.loadsPerUnit());
-}
-
-static int estimateRegisters(const Problem &problem, const Plan &plan) {
-  constexpr int kLoopAndAddresses = 36;
-  const WarpTiling &tiling = plan.tiling;
-  const Atom &atom = *tiling.atom;
-  int sums = tiling.sumsPerThread() * bitsOf(atom.accumulator) / 32;
-  if (atom.isAsync())
-    return kLoopAndAddresses + (atom.truncatesSums ? 2 * sums : sums);
-  return kLoopAndAddresses + sums + (atom.truncatesSums ? 16 : 0) +
-         2 * fragmentRegisters(tiling) +
-         copyRegisters(plan.lhs, problem.a, tiling.threads()) +
-         copyRegisters(plan.rhs, problem.b, tiling.threads());
-}
-
-static int registerLimit(const Plan &plan) {
-  if (!plan.tiling.atom->isAsync())
-    return registersPerThread(plan.threads);
-  return shareRegisters(plan.tiling.threads(), copiesThroughRegisters(plan)).consumer;
-}
-
-/// What a work loop keeps alive across the K loop, for the stores after it.
-static int workLoopRegisters(const Plan &plan) {
-  bool loops = plan.grid.schedule != Schedule::DataParallel &&
-               plan.grid.schedule != Schedule::ClusterSplitK;
-  return (loops && !plan.tiling.atom->isAsync() ? 16 : 0) +
-         (plan.grid.usesWorkspace() ? 16 : 0);
-}
-
-bool Legality::maySpill(const Plan &plan) {
-  return plan.registers + workLoopRegisters(plan) > registerLimit(plan);
-}
-
-bool Legality::checkInstructionLimits(const Plan &plan) {
+bool Legality::checkInstructionLimits(const Problem &problem,
+                                      const Plan &plan) {
   const auto &[atom, tile, warps] = plan.tiling;
   constexpr Rule kRule = Rule::InstructionLimits;
   if (warps.size() > kMaxMultiplyingWarps)
     return reject(kRule, plan, warps.size(), " warps are more than the ",
                   kMaxMultiplyingWarps, " that may multiply");
+  if (atom->isVector())
+    return checkVectorTile(problem, plan);
   if (tile.k > int64_t{kMaxAtomsAlongK} * atom->k)
     return reject(kRule, plan, "its K is more than ", kMaxAtomsAlongK,
                   " atoms, which is ", kMaxAtomsAlongK * atom->k);
+  // The ring would fit on no GPU, and the sizes below cannot overflow.
+  if (std::max(tile.m, tile.n) > kMaxStagedLines)
+    return reject(kRule, plan, "it is more than ", kMaxStagedLines,
+                  " rows or columns");
   if (!atom->isAsync())
     return true;
   if (std::max({tile.m, tile.n, tile.k}) > kMaxBoxLines)
@@ -110,14 +80,25 @@ bool Legality::checkInstructionLimits(const Plan &plan) {
                   " in each direction");
   // ptxas holds one instruction to the registers that the kernel starts with.
   int registers = registersPerThread(plan.tiling.blockThreads());
-  int widest = 2 * (registers - kWgmmaOverhead) * 32 / bitsOf(atom->accumulator);
+  int widest =
+      2 * (registers - kWgmmaOverhead) * 32 / bitsOf(atom->accumulator);
   if (plan.tiling.cols() > widest)
-    return reject(kRule, plan, "with ", warps.size(), " warps a wgmma is at most ",
-                  widest, " wide");
+    return reject(kRule, plan, "with ", warps.size(),
+                  " warps a wgmma is at most ", widest, " wide");
   if (atom->truncatesSums && tile.k * bitsOf(atom->a) / 8 > kMaxTruncatedBytes)
     return reject(kRule, plan, "fp8 sums lose bits over a K of more than ",
                   kMaxTruncatedBytes);
   return true;
+}
+
+bool Legality::checkRegisters(const Plan &plan, int registers) {
+  // A few spills only cost time, except for sums that a wgmma has in flight.
+  int limit = registerLimit(plan);
+  int spills = toleratesSpills && !plan.tiling.atom->isAsync() ? kMaxSpills : 0;
+  return registers <= limit + spills ||
+         reject(Rule::Registers, plan, "with ", plan.tiling.warps.size(),
+                " warps a thread needs about ", registers,
+                " registers, and the limit is ", limit);
 }
 
 bool Legality::settleTiling(const Problem &problem, Plan &plan) {
@@ -128,28 +109,27 @@ bool Legality::settleTiling(const Problem &problem, Plan &plan) {
   if (tile.m % atom->m || tile.n % atom->n || tile.k % atom->k)
     return reject(Rule::AtomDividesTile, plan,
                   "it is not a multiple of the atom, which is ", unit);
-  if (warps.m % atom->warps() ||
-      tile.m % (int64_t{warps.m} * atom->warpRows()) ||
-      tile.n % (int64_t{warps.n} * atom->n))
+  if (!atom->isVector() && (warps.m % atom->warps() ||
+                            tile.m % (int64_t{warps.m} * atom->warpRows()) ||
+                            tile.n % (int64_t{warps.n} * atom->n)))
     return reject(Rule::WarpsDivideTile, plan, "a grid of ",
                   plan.swap ? warps.transposed() : warps,
                   " warps does not divide it into whole atoms of ", unit,
                   atom->isAsync() ? ", four warps to each" : "");
-  if (!checkInstructionLimits(plan))
+  if (!checkInstructionLimits(problem, plan))
     return false;
 
-  plan.lhs = stageOperand(*target.arch, tiling, Role::Lhs, problem.a);
-  plan.rhs = stageOperand(*target.arch, tiling, Role::Rhs, problem.b);
+  plan.lhs =
+      stageOperand(*target.arch, tiling, Role::Lhs, problem.a, plan.lhsLoad);
+  plan.rhs =
+      stageOperand(*target.arch, tiling, Role::Rhs, problem.b, plan.rhsLoad);
   plan.result = stageResult(tiling, problem.c);
   plan.threads = tiling.blockThreads();
   if (!checkSharedMemory(plan, std::max(plan.stages, kMinStages)))
     return false;
-  plan.registers = estimateRegisters(problem, plan);
-  int limit = registerLimit(plan);
-  if (plan.registers > limit)
-    return reject(Rule::Registers, plan, "with ", warps.size(),
-                  " warps a thread needs about ", plan.registers,
-                  " registers, and the limit is ", limit);
+  plan.registers = mainLoopRegisters(plan);
+  if (!checkRegisters(plan, plan.registers))
+    return false;
 
   plan.grid.tile = tile;
   plan.grid.partialBytes = tiling.partialBytes();
@@ -172,7 +152,7 @@ bool Legality::checkCluster(const Plan &plan) {
   if (grid.schedule != Schedule::Persistent &&
       grid.schedule != Schedule::DataParallel)
     return reject(kRule, plan, "a multicast cluster cannot also split K");
-  if (!plan.tiling.atom->isAsync() || copiesThroughRegisters(plan))
+  if (!plan.tiling.atom->isAsync() || plan.copiesThroughRegisters())
     return reject(kRule, plan, "a multicast cluster needs wgmma, and operands ",
                   "that TMA can load");
   // Each block loads an equal share of the common operand, in whole swizzles.
@@ -195,13 +175,17 @@ bool Legality::settleSchedule(Plan &plan) {
   if (plan.dependentLaunch && !target.arch->hasDependentLaunch())
     return reject(Rule::DependentLaunch, plan, target.arch->name,
                   " has no programmatic dependent launch");
-  return checkCluster(plan);
+  return checkCluster(plan) &&
+         (toleratesSpills ||
+          checkRegisters(plan, plan.registers + workLoopRegisters(plan)));
 }
 
 int Legality::sharedBytes(const Plan &plan, int stages) const {
+  bool isVector = plan.tiling.atom->isVector();
   int ring = stages * (plan.lhs.layout.allocatedBytes() +
                        plan.rhs.layout.allocatedBytes());
-  int results = resultStagingBytes(plan.tiling, plan.result);
+  int results = isVector ? reductionBytes(plan.tiling, plan.lhs.matrix)
+                         : resultStagingBytes(plan.tiling, plan.result);
   bool sumsInCluster = plan.grid.schedule == Schedule::ClusterSplitK;
   int inbox = sumsInCluster ? plan.tiling.inboxBytes(plan.grid.splitK) : 0;
   // Without a producer that runs ahead, results can reuse the ring.
@@ -237,12 +221,17 @@ int Legality::blocksPerSm(const Plan &plan) const {
     return 1;
   const Arch &arch = *target.arch;
   int reserved = arch.sharedBytesPerSm - arch.sharedBytes;
+  const Atom &atom = *plan.tiling.atom;
   int blocks = std::min({arch.sharedBytesPerSm / (plan.sharedBytes + reserved),
                          arch.threadsPerSm / plan.threads,
-                         plan.tiling.atom->isAsync() ? 2 : 4});
+                         atom.isAsync()    ? 2
+                         : atom.isVector() ? 16
+                                           : 4});
   // The estimate is rough, and the kernel is held to its share: leave slack.
-  int registers = std::min(plan.registers + workLoopRegisters(plan) + 24, 255);
-  if (copiesThroughRegisters(plan))
+  int registers = std::min(plan.registers + workLoopRegisters(plan) +
+                               (atom.isVector() ? 8 : 24),
+                           255);
+  if (plan.copiesThroughRegisters() && !atom.isVector())
     registers = std::max(registers, 128);
   while (blocks > 1 && registersPerThread(blocks * plan.threads) < registers)
     --blocks;
@@ -250,7 +239,9 @@ int Legality::blocksPerSm(const Plan &plan) const {
 }
 
 bool Legality::settleRing(const Problem &problem, Plan &plan) {
-  if (plan.stages < kMinStages)
+  if (plan.tiling.atom->isVector() && plan.stages != 1)
+    return reject(Rule::StageCount, plan, "the atom vector has 1 stage");
+  if (!plan.tiling.atom->isVector() && plan.stages < kMinStages)
     return reject(Rule::StageCount, plan, "a ring has at least ", kMinStages,
                   " stages");
   if (!checkSharedMemory(plan, plan.stages))

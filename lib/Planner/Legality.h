@@ -16,16 +16,14 @@ namespace tilegemm {
 
 class Legality {
 public:
-  Legality(const Target &target, bool hasStaticSizes)
-      : target(target), hasStaticSizes(hasStaticSizes) {}
+  Legality(const Target &target, bool hasStaticSizes, bool toleratesSpills)
+      : target(target), hasStaticSizes(hasStaticSizes),
+        toleratesSpills(toleratesSpills) {}
 
   /// In each step, `problem` is in the plan's orientation.
   bool settleTiling(const Problem &problem, Plan &plan);
   bool settleSchedule(Plan &plan);
   bool settleRing(const Problem &problem, Plan &plan);
-
-  /// Whether a legal plan leaves too few registers for its schedule.
-  static bool maySpill(const Plan &plan);
 
   /// The most stages with which `blocks` blocks share one SM's memory.
   int stagesThatFit(const Plan &plan, int blocks) const;
@@ -52,14 +50,16 @@ private:
   template <typename... Parts>
   bool reject(Rule rule, const Plan &plan, const Parts &...reason);
 
-  bool checkInstructionLimits(const Plan &plan);
+  bool checkInstructionLimits(const Problem &problem, const Plan &plan);
+  bool checkVectorTile(const Problem &problem, const Plan &plan);
+  bool checkRegisters(const Plan &plan, int registers);
   bool checkSharedMemory(const Plan &plan, int stages);
   bool checkCluster(const Plan &plan);
   int sharedBytes(const Plan &plan, int stages) const;
   int blocksPerSm(const Plan &plan) const;
 
   const Target &target;
-  bool hasStaticSizes;
+  bool hasStaticSizes, toleratesSpills;
   std::map<Rule, Rejection, std::greater<>> broken;
 };
 

@@ -17,5 +17,8 @@ Config Plan::config() const {
   config.schedule = grid.schedule;
   config.swap = false;
   config.pdl = dependentLaunch;
+  config.loadA = lhsLoad;
+  config.loadB = rhsLoad;
+  config.exp = exp; // EXP
   return swap ? config.transposed() : config;
 }

@@ -5,16 +5,17 @@
 #include "Candidates.h"
 #include "tilegemm/Planner/AtomSelection.h"
 #include "tilegemm/Planner/CostModel.h"
+#include "tilegemm/Support/Try.h"
 
 using namespace tilegemm;
 
 /// Like rankPlans, but an empty ranking is no failure.
 static Result<Ranking> score(const Problem &problem, const Target &target,
                              const Config &pins) {
-  Result<const Atom *> atom = selectAtom(problem, *target.arch, pins);
-  if (!atom)
-    return atom.error();
-  Ranking ranking = enumeratePlans(problem, target, **atom, pins);
+  TILEGEMM_TRY_ASSIGN(auto atoms, selectAtoms(problem, *target.arch, pins));
+  Ranking ranking;
+  for (const Atom *atom : atoms)
+    enumeratePlans(problem, target, *atom, pins, ranking);
   Problem sized = problem;
   sized.shape = ranking.shape;
   for (Plan &plan : ranking.plans)
@@ -46,6 +47,7 @@ static std::string suggestFix(const Problem &problem, const Target &target,
   if (tryFreeing(&Config::pdl) || tryFreeing(&Config::cluster) ||
       tryFreeing(&Config::splitK) || tryFreeing(&Config::schedule) ||
       tryFreeing(&Config::stages) || tryFreeing(&Config::warps) ||
+      tryFreeing(&Config::loadA) || tryFreeing(&Config::loadB) ||
       tryFreeing(&Config::swap) || tryFreeing(&Config::tile))
     return "; " + fix + " would be legal";
 

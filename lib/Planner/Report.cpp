@@ -78,10 +78,17 @@ static void write(json::OStream &out, llvm::StringRef key, const Grid &grid) {
   writeRaw(out, key, concat("[", grid.m, ", ", grid.n, "]"));
 }
 
+static llvm::StringRef kindOf(const Plan &plan) {
+  const Atom &atom = *plan.tiling.atom;
+  if (atom.isVector())
+    return plan.swap ? "gevm" : "gemv";
+  return atom.usesTensorCores() ? "mma" : "fma";
+}
+
 static void writeRow(json::OStream &out, const Row &row) {
   const auto &[plan, config, blocks, partialBytes, time] = row;
   const Atom &atom = *plan.tiling.atom;
-  out.attribute("kind", atom.kind == AtomKind::Fma ? "fma" : "mma");
+  out.attribute("kind", kindOf(plan));
   out.attribute("atom", atom.name());
   write(out, "tile", *config.tile);
   write(out, "warps", *config.warps);
@@ -91,6 +98,8 @@ static void writeRow(json::OStream &out, const Row &row) {
   out.attribute("schedule", llvm::StringRef(nameOf(plan.grid.schedule)));
   out.attribute("swap", plan.swap);
   out.attribute("pdl", plan.dependentLaunch);
+  out.attribute("load_a", llvm::StringRef(nameOf(*config.loadA)));
+  out.attribute("load_b", llvm::StringRef(nameOf(*config.loadB)));
   out.attribute("config", toString(config));
   out.attribute("blocks", blocks);
   out.attribute("threads", plan.threads);
@@ -146,15 +155,17 @@ Result<std::string> tilegemm::planAsJson(const Problem &problem,
 //===----------------------------------------------------------------------===//
 
 static void printRows(llvm::raw_ostream &out, llvm::ArrayRef<Row> rows) {
-  out << "tile        warps stages cluster schedule        split swap pdl "
+  out << "atom     tile        warps stages cluster schedule        split swap "
+         "load A  load B  "
          "blocks  waves padding | start +     loop + combine +  store =       "
          "us\n";
   for (const auto &[plan, config, blocks, partialBytes, time] : rows) {
-    out << formatv("{0,-11} {1,5} {2,6} {3,7} {4,-15} {5,5} {6,4} {7,3} ",
-                   concat(*config.tile), concat(*config.warps), plan.stages,
-                   concat(*config.cluster), nameOf(plan.grid.schedule),
-                   plan.grid.splitK, plan.swap ? "yes" : "no",
-                   plan.dependentLaunch ? "yes" : "no");
+    out << formatv("{0,-8} ", plan.tiling.atom->name());
+    out << formatv(
+        "{0,-11} {1,5} {2,6} {3,7} {4,-15} {5,5} {6,4} {7,-7} {8,-7} ",
+        concat(*config.tile), concat(*config.warps), plan.stages,
+        concat(*config.cluster), nameOf(plan.grid.schedule), plan.grid.splitK,
+        plan.swap ? "yes" : "no", nameOf(*config.loadA), nameOf(*config.loadB));
     out << formatv("{0,6} {1,6:f2} {2,7:p0} | ", blocks, time.waves,
                    time.padding);
     out << formatv("{0,5:f1} {1,10:f1} {2,9:f1} {3,8:f1} {4,10:f1}\n",

@@ -3,6 +3,7 @@
 #include "tilegemm/Runtime/Binding.h"
 
 #include "Overlap.h"
+#include "tilegemm/Hardware/Repack.h"
 #include "tilegemm/Support/Try.h"
 
 #include <cmath>
@@ -11,6 +12,8 @@ using namespace tilegemm;
 
 /// No address space is larger, and offsets in bits stay far from overflow.
 static constexpr double kMaxSpanBits = 0x1p58;
+/// No GPU has this much memory, and sums of such sizes do not overflow.
+static constexpr double kMaxRepackedElements = 0x1p40;
 static constexpr int kTensorMapAlignBytes = 16;
 static constexpr int64_t kMaxTensorMapStrideBytes = int64_t{1} << 40;
 
@@ -198,8 +201,29 @@ static Status checkArguments(const Manifest &manifest,
   for (size_t i = 0; i < arguments.size(); ++i)
     TILEGEMM_TRY(checkAgainst(argumentAt(i), manifest.arguments[i]));
   for (const Param &param : manifest.params)
-    if (param.kind == ParamKind::TensorMap)
+    if (param.kind == ParamKind::TensorMap && !param.repacked)
       TILEGEMM_TRY(checkTensorMap(argumentAt(param.argument), param));
+  return {};
+}
+
+static Status sizeRepacks(const Manifest &manifest, Binding &binding) {
+  int64_t tiles = 0;
+  for (const auto &[argument, type, major] : manifest.repacks) {
+    const MatrixRef &source = binding.arguments[argument];
+    auto [rows, cols] = source.sizes;
+    if (static_cast<double>(rows) * static_cast<double>(cols) >
+        kMaxRepackedElements)
+      return makeError(
+          Argument{source, size_t(argument), manifest.isMatmul},
+          " is too large to repack; pin load_a=direct,load_b=direct");
+    binding.size.repackedBytes +=
+        repackedBytes(repackedMatrix(source, type, major));
+    SharedLayout tile =
+        repackTile(manifest.arguments[argument].traits, type, major).layout;
+    tiles += ceilDiv(rows, tile.rows) * ceilDiv(cols, tile.cols);
+  }
+  binding.repackBlocks =
+      std::min<int64_t>(tiles, manifest.repackLaunch.maxBlocks);
   return {};
 }
 
@@ -214,21 +238,39 @@ Result<Binding> tilegemm::bindArguments(const Manifest &manifest,
   const auto &[m, n, k] = manifest.extents;
   Shape shape = {valueOf(m), valueOf(n), valueOf(k)};
   TILEGEMM_TRY_ASSIGN(GridSize size, sizeGrid(manifest.grid, shape));
-  return Binding{arguments, shape, size};
+  Binding binding = {arguments, manifest.repacks, shape, size};
+  if (size.blocks > 0)
+    TILEGEMM_TRY(sizeRepacks(manifest, binding));
+  return binding;
+}
+
+MatrixRef Binding::repacked(size_t index, const WorkspaceRef &workspace) const {
+  std::byte *next = workspace.repacked;
+  MatrixRef copy;
+  for (const auto &[argument, type, major] : repacks.first(index + 1)) {
+    copy = repackedMatrix(arguments[argument], type, major);
+    copy.data = next;
+    next += repackedBytes(copy);
+  }
+  return copy;
 }
 
 ParamValue Binding::valueOf(const Param &param,
                             const WorkspaceRef &workspace) const {
+  auto matrix = [&] {
+    return param.repacked ? repacked(param.repacked - 1, workspace)
+                          : arguments[param.argument];
+  };
   switch (param.kind) {
   case ParamKind::Pointer:
-    return arguments[param.argument].data;
+    return matrix().data;
   case ParamKind::Size:
     return static_cast<int32_t>(arguments[param.argument].sizes[param.dim]);
   case ParamKind::Stride:
     // An unused stride may be odd, and must not misalign a masked access.
-    return usedStride(arguments[param.argument], param.dim);
+    return usedStride(matrix(), param.dim);
   case ParamKind::TensorMap:
-    return describeTensorMap(param, arguments[param.argument]);
+    return describeTensorMap(param, matrix());
   case ParamKind::Partials:
     return workspace.partials;
   case ParamKind::Counters:

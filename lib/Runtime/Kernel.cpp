@@ -15,9 +15,9 @@ static constexpr size_t kMaxParams = 64;
 static constexpr int kMaxPortableCluster = 8;
 
 int64_t tilegemm::workspaceBytes(const GridSize &size) {
-  if (size.partialBytes == 0 && size.counters == 0)
+  if (size.partialBytes == 0 && size.counters == 0 && size.repackedBytes == 0)
     return 0;
-  return kCounterBytes + size.partialBytes;
+  return kCounterBytes + size.partialBytes + size.repackedBytes;
 }
 
 namespace {
@@ -91,7 +91,8 @@ void Kernel::Unload::operator()(CUmodule module) const {
 Result<Kernel> Kernel::load(const Device &device, Manifest manifest,
                             const std::string &ptx) {
   TILEGEMM_TRY(device.checkRuns(*manifest.arch));
-  if (manifest.params.size() > kMaxParams)
+  if (std::max(manifest.params.size(), manifest.repackLaunch.params.size()) >
+      kMaxParams)
     return makeError("the kernel has ", manifest.params.size(),
                      " parameters and the limit is ", kMaxParams,
                      "; give it fewer matrices, or static sizes");
@@ -108,6 +109,11 @@ Status Kernel::prepare() {
   const Driver &cuda = driver();
   TILEGEMM_TRY(cuda.cuModuleGetFunction(&function, module.get(),
                                         description.entry.c_str()));
+  if (!description.repacks.empty()) {
+    repacking = repackManifest(description);
+    TILEGEMM_TRY(cuda.cuModuleGetFunction(&repackFunction, module.get(),
+                                          repacking.entry.c_str()));
+  }
   TILEGEMM_TRY(cuda.cuFuncGetAttribute(&registerCount,
                                        CU_FUNC_ATTRIBUTE_NUM_REGS, function));
   TILEGEMM_TRY(cuda.cuFuncGetAttribute(
@@ -127,8 +133,7 @@ Status Kernel::prepare() {
   if (clusterSize > kMaxPortableCluster)
     TILEGEMM_TRY(cuda.cuFuncSetAttribute(
         function, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1));
-  if (clusterSize == 1 || grid.schedule == Schedule::DataParallel ||
-      grid.schedule == Schedule::ClusterSplitK)
+  if (clusterSize == 1 || !grid.takesTurns())
     return {};
 
   // A cluster lies within one GPC, so some SMs may be left over. Persistent
@@ -198,11 +203,13 @@ static Status encode(const TensorMapDesc &map, CUtensorMap &slot) {
 }
 
 static Status enqueue(CUfunction function, const Manifest &manifest,
-                      const Binding &binding, CUstream stream,
+                      const Binding &binding, int64_t blocks, CUstream stream,
                       std::byte *workspace) {
   WorkspaceRef parts;
   if (workspace)
-    parts = {.partials = workspace + kCounterBytes, .counters = workspace};
+    parts = {.partials = workspace + kCounterBytes,
+             .counters = workspace,
+             .repacked = workspace + kCounterBytes + binding.size.partialBytes};
 
   std::array<CUtensorMap, kMaxParams> slots;
   std::array<void *, kMaxParams> params;
@@ -213,7 +220,7 @@ static Status enqueue(CUfunction function, const Manifest &manifest,
                    binding.valueOf(manifest.params[i], parts)));
   }
 
-  LaunchConfig config(manifest, binding.size.blocks, stream);
+  LaunchConfig config(manifest, blocks, stream);
   if (manifest.dependentLaunch)
     config.allowDependentLaunch();
   return driver().cuLaunchKernelEx(&config, function, params.data(), nullptr);
@@ -226,8 +233,12 @@ Status Kernel::launch(std::span<const MatrixRef> arguments, Stream stream,
     return {};
 
   ContextScope scope(*device);
-  auto launchWith = [&](std::byte *memory) {
-    return enqueue(function, description, binding, stream, memory);
+  auto launchWith = [&](std::byte *memory) -> Status {
+    if (binding.repackBlocks > 0)
+      TILEGEMM_TRY(enqueue(repackFunction, repacking, binding,
+                           binding.repackBlocks, stream, memory));
+    return enqueue(function, description, binding, binding.size.blocks, stream,
+                   memory);
   };
   size_t needed = workspaceBytes(binding.size);
   if (needed == 0)

@@ -1,8 +1,8 @@
 //===- WorkspacePool.h - Scratch memory for launches ------------*- C++ -*-===//
 //
-// A workspace is a fixed region of counters, then partial sums. Kernels leave
-// the counters zero, so launches may share a workspace without a memset as long
-// as something orders them: a stream, an event, or the edges of a graph.
+// A workspace is a fixed region of counters, then partial sums, then repacked
+// operands. Kernels leave the counters zero, so launches may share a workspace
+// without a memset as long as a stream, an event or a graph orders them.
 //
 //===----------------------------------------------------------------------===//
 

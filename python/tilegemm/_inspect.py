@@ -1,5 +1,7 @@
 """What would serve a call to `matmul`, without launching it. For the benchmark and the tests."""
 
+import functools
+from collections.abc import Callable
 from typing import Any
 
 from tilegemm import _native
@@ -36,6 +38,12 @@ class Inspector:
     def pick(self) -> str:
         """The config that runs. It need not be the fastest: a range of M shares one kernel."""
         return _native.choose_config(*self._call)
+
+    def loader(self) -> Callable[[], object]:
+        """Compiles and loads the kernel. It can be pickled, and run in another process."""
+        matrices, *rest = self._call
+        plain = tuple((at, kind, (*sizes,), (*strides,)) for at, kind, sizes, strides in matrices)
+        return functools.partial(_native.workspace_bytes, plain, *rest)
 
     def choice_microseconds(self) -> float:
         """The engine's mean time to find a kernel, over every M up to this call's."""

@@ -5,6 +5,7 @@
 #include "common/Process.h"
 #include "common/Tools.h"
 #include "tilegemm/Planner/AtomSelection.h"
+#include "tilegemm/Planner/Planner.h"
 #include "tilegemm/Planner/Report.h"
 #include "tilegemm/Support/Try.h"
 #include "llvm/Support/WithColor.h"
@@ -42,8 +43,9 @@ struct Flags : KernelFlags {
 
 static Result<std::string> emitPlan(const Job &job) {
   TILEGEMM_TRY(job.problem);
-  TILEGEMM_TRY_ASSIGN(const Atom *atom,
-                      selectAtom(*job.problem, *job.target.arch, job.pins));
+  TILEGEMM_TRY_ASSIGN(Ranking ranking,
+                      rankPlans(*job.problem, job.target, job.pins));
+  const Atom *atom = ranking.plans.front().tiling.atom;
   if (std::string note = describeFallback(*job.problem, *atom); !note.empty())
     llvm::WithColor::remark() << note << "\n";
   return planAsJson(*job.problem, job.target, job.pins);

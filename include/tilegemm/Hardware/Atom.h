@@ -28,9 +28,12 @@ enum class AtomKind : uint8_t {
   MmaSync,
   /// Plain multiply-adds, arranged so that the sums lie as mma.sync's do.
   Fma,
+  /// Plain multiply-adds on a matrix that streams from global memory, for a rhs
+  /// of a few columns. It has no fragments; see VectorTiling.
+  Vector,
 };
 
-/// "wgmma", "mma" or "fma".
+/// "wgmma", "mma", "fma" or "vector".
 std::string_view nameOf(AtomKind kind);
 
 /// A matrix's part in lhs · rhs + acc.
@@ -71,8 +74,8 @@ struct Atom {
   /// A wgmma's N is any multiple of `n` up to kMaxWgmmaN.
   int m, n, k;
   ElementType a, b, accumulator;
-  /// Multiply-adds per clock, as a share of the target's f16 rate. For an FMA
-  /// atom, as a share of one per thread and clock.
+  /// Multiply-adds per clock, as a share of the target's f16 rate. Without
+  /// tensor cores, as a share of one per thread and clock.
   double rate;
   /// The hardware keeps fewer bits of a sum than the accumulator's type has,
   /// so short sums must be added into a true accumulator.
@@ -84,6 +87,8 @@ struct Atom {
     return firstArch <= arch.version && arch.version <= lastArch;
   }
   bool isAsync() const { return kind == AtomKind::Wgmma; }
+  bool isVector() const { return kind == AtomKind::Vector; }
+  bool usesTensorCores() const { return kind <= AtomKind::MmaSync; }
   /// The warps that issue it together. They lie along M.
   int warps() const { return isAsync() ? kWarpgroupWarps : 1; }
   /// The rows of the result that one of those warps holds.
@@ -95,7 +100,7 @@ struct Atom {
   /// One warp's share of an m×k, k×n or m×n block.
   FragmentLayout fragment(Role role) const;
 
-  /// The shape's name: "m16n8k16", "m64nNk16" or "fma".
+  /// The shape's name: "m16n8k16", "m64nNk16", "fma" or "vector".
   std::string name() const;
 };
 

@@ -9,6 +9,7 @@
 #ifndef TILEGEMM_HARDWARE_STAGING_H
 #define TILEGEMM_HARDWARE_STAGING_H
 
+#include "tilegemm/Hardware/RunLoad.h"
 #include "tilegemm/Hardware/SharedLayout.h"
 #include "tilegemm/Hardware/WorkGrid.h"
 
@@ -44,7 +45,7 @@ struct WarpTiling {
     return threads() + (atom->isAsync() ? kWarpgroupSize : 0);
   }
   int sumsPerThread() const {
-    return static_cast<int>(tile.m * tile.n / threads());
+    return static_cast<int>(ceilDiv(tile.m * tile.n, threads()));
   }
   /// A thread's sums as they are sent to another block, in 16-byte words.
   int partialWords() const {
@@ -72,14 +73,31 @@ enum class CopyMethod : uint8_t {
   Registers,
 };
 
+/// What is done about an operand that the fastest copy cannot take as it is.
+enum class Load : uint8_t {
+  /// Nothing: it is read in the widest pieces that its alignment allows.
+  Direct,
+  /// Threads load aligned chunks, and shift them into place. See RunLoad.
+  Realign,
+  /// An earlier launch copies it into the workspace. See Repack.h.
+  Repack,
+};
+
+/// "direct", "realign" or "repack".
+std::string_view nameOf(Load load);
+
 struct Staging {
   CopyMethod method = CopyMethod::Registers;
+  Load load = Load::Direct;
+  /// The matrix in global memory: the copy, if there is one.
+  MatrixTraits matrix;
   SharedLayout layout;
 };
 
-/// How a tile of `source`, the lhs or rhs, reaches shared memory.
+/// How a tile of `source`, the lhs or rhs, reaches shared memory. A vector atom
+/// stages nothing, and gets no layout.
 Staging stageOperand(const Arch &arch, const WarpTiling &tiling, Role role,
-                     const MatrixTraits &source);
+                     MatrixTraits source, Load load);
 
 /// How results leave. Each warp sends its own, a piece of `layout` at a time.
 Staging stageResult(const WarpTiling &tiling, const MatrixTraits &result);
@@ -94,22 +112,21 @@ bool suitsLoadMatrix(const Atom &atom, Role role, const SharedLayout &layout);
 /// How threads share the copy of a tile. A thread moves one unit in each pass
 /// over a panel: `unitElements` neighbours in each of `unitLines` lines.
 struct ThreadCopy {
-  ThreadCopy(const Staging &staging, const MatrixTraits &source, int threads);
+  ThreadCopy(const Staging &staging, int threads);
 
   /// Whether the source's lines cross those of shared memory.
   bool transposes;
-  int unitElements, unitLines;
-  /// The source's elements in one load or cp.async.
-  int loadElements;
+  int unitElements;
+  /// A unit is one run, or if it transposes, one for each of its elements.
+  RunLoad run;
+  int unitLines, runsPerUnit;
   /// The threads that span one line of a panel.
   int threadsPerLine;
   int linesPerPass, passes, panels;
-  /// The 32-bit registers that one load fills.
-  int wordsPerLoad;
 
-  int loadsPerUnit() const { return unitElements * unitLines / loadElements; }
-  int wordsPerUnit() const { return loadsPerUnit() * wordsPerLoad; }
-  int wordsPerThread() const { return panels * passes * wordsPerUnit(); }
+  int units() const { return panels * passes; }
+  int wordsPerUnit() const { return runsPerUnit * run.pendingWords(); }
+  int wordsPerThread() const { return units() * wordsPerUnit(); }
 };
 
 /// The shared memory that holds a kernel's mbarriers.

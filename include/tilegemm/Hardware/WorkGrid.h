@@ -15,6 +15,9 @@
 
 namespace tilegemm {
 
+/// The most that a tile may measure in any direction.
+inline constexpr int kMaxTileExtent = 16384;
+
 /// Sizes along M, N and K.
 struct Shape {
   int64_t m = 0, n = 0, k = 0;
@@ -61,6 +64,11 @@ struct WorkGrid {
   /// Tiles are taken in bands of this many rows, a column at a time, so that
   /// those in flight form a square and share their operands in L2.
   int bandRows() const;
+  /// Whether a block may get more than one piece of work.
+  bool takesTurns() const {
+    return schedule != Schedule::DataParallel &&
+           schedule != Schedule::ClusterSplitK;
+  }
   bool usesWorkspace() const {
     return schedule == Schedule::SplitK || schedule == Schedule::StreamK;
   }
@@ -80,6 +88,8 @@ struct GridSize {
   int64_t partialBytes = 0;
   /// 32-bit counters, which are zero before a launch and again after it.
   int64_t counters = 0;
+  /// The copies of repacked operands, which only a Binding knows of.
+  int64_t repackedBytes = 0;
 };
 
 /// Fails if `problem` is too large for the kernel's 32-bit work indices.

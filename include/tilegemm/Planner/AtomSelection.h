@@ -6,12 +6,16 @@
 #include "tilegemm/Planner/Config.h"
 #include "tilegemm/Planner/Problem.h"
 
+#include <vector>
+
 namespace tilegemm {
 
-/// The atom of `arch` that widens the inputs least and agrees with `pins`.
-/// FMA is the last resort.
-Result<const Atom *> selectAtom(const Problem &problem, const Arch &arch,
-                                const Config &pins);
+/// The atoms of `arch` that agree with `pins` and are worth scoring. The first
+/// widens the inputs least, with FMA as the last resort. After it may come
+/// mma.sync, if wgmma's TMA cannot load an operand, and the vector atom, for a
+/// result of few rows or columns.
+Result<std::vector<const Atom *>>
+selectAtoms(const Problem &problem, const Arch &arch, const Config &pins);
 
 /// Says how the inputs are widened or why they miss the tensor cores. Empty if
 /// `atom` multiplies them as they are.

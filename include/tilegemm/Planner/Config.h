@@ -13,7 +13,8 @@ namespace tilegemm {
 /// The choices that a user pinned; the planner makes the rest. All are in the
 /// problem's own orientation, whether or not the operands are swapped.
 struct Config {
-  /// An instruction's shape such as "m16n8k16", or "mma", "wgmma" or "fma".
+  /// An instruction's shape such as "m16n8k16", or "mma", "wgmma", "fma" or
+  /// "vector".
   std::optional<std::string> atom;
   std::optional<Shape> tile;
   /// The warps that multiply: `warps=2x4` is a grid, `warps=8` only a count.
@@ -27,6 +28,9 @@ struct Config {
   std::optional<bool> swap;
   /// Whether to use programmatic dependent launch.
   std::optional<bool> pdl;
+  /// What to do about an A or a B that is unaligned, or in an awkward layout.
+  std::optional<Load> loadA, loadB;
+  std::optional<int> exp; // EXP
 
   /// The same choices for the transposed problem.
   Config transposed() const;

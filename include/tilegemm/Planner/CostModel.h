@@ -26,6 +26,7 @@ struct CostConstants {
   double stepLatency = 150;
   /// Issue slots for each load that threads make, with its address and store.
   double loadCost = 8;
+  double shiftCost = 20;
   /// A launch, and what a cluster adds to it.
   double launch = 3000;
   double clusterLaunch = 500;
@@ -40,7 +41,7 @@ struct CostConstants {
   double clusterLatency = 600;
   double clusterRate = 24;
   /// The share of SMs lost to each block of a cluster beyond two.
-  double clusterLoss = 0.015;
+  double clusterLoss = 0.09;
   /// How sharply the slowest of several limits hides the others.
   double overlap = 6;
 };

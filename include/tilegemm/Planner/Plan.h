@@ -16,6 +16,8 @@ struct Plan {
   int stages = 0;
   WorkGrid grid;
   bool dependentLaunch = false;
+  Load lhsLoad = Load::Direct, rhsLoad = Load::Direct;
+  std::optional<int> exp; // EXP
 
   // What follows from those choices.
   Staging lhs, rhs, result;
@@ -27,6 +29,10 @@ struct Plan {
 
   double predictedUs = 0;
 
+  bool copiesThroughRegisters() const {
+    return lhs.method == CopyMethod::Registers ||
+           rhs.method == CopyMethod::Registers;
+  }
   /// The pins that give exactly this plan.
   Config config() const;
 };

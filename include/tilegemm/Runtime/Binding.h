@@ -31,10 +31,11 @@ struct TensorMapDesc {
   bool empty() const { return extents[0] == 0 || extents[1] == 0; }
 };
 
-/// Where the two parts of a launch's workspace lie; see GridSize.
+/// Where the parts of a launch's workspace lie; see GridSize.
 struct WorkspaceRef {
   void *partials = nullptr;
   void *counters = nullptr;
+  std::byte *repacked = nullptr;
 };
 
 /// An address, a size, a stride or a tensor map; see ParamKind.
@@ -43,9 +44,15 @@ using ParamValue = std::variant<void *, int32_t, int64_t, TensorMapDesc>;
 /// Arguments that a kernel accepts. It refers to them and copies nothing.
 struct Binding {
   std::span<const MatrixRef> arguments;
+  std::span<const Repack> repacks;
   /// The work loop's bounds.
   Shape shape;
   GridSize size;
+  /// The blocks of the launch that repacks; zero if there is nothing to copy.
+  int64_t repackBlocks = 0;
+
+  /// The copy that `repacks[index]` makes.
+  MatrixRef repacked(size_t index, const WorkspaceRef &workspace) const;
 
   ParamValue valueOf(const Param &param, const WorkspaceRef &workspace) const;
 };

@@ -44,6 +44,9 @@ private:
   Manifest description;
   std::unique_ptr<CUmod_st, Unload> module;
   CUfunc_st *function = nullptr;
+  /// The launch before it, if it repacks an operand.
+  Manifest repacking;
+  CUfunc_st *repackFunction = nullptr;
   int registerCount = 0, localByteCount = 0;
 };
 

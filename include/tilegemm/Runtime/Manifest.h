@@ -10,6 +10,7 @@
 #define TILEGEMM_RUNTIME_MANIFEST_H
 
 #include "tilegemm/Hardware/Matrix.h"
+#include "tilegemm/Hardware/Repack.h"
 #include "tilegemm/Hardware/Target.h"
 #include "tilegemm/Hardware/WorkGrid.h"
 #include "tilegemm/Support/Math.h"
@@ -57,6 +58,9 @@ struct Param {
   int swizzleBytes = 0;
   /// Whether a tensor map rounds f32 to tf32 as it loads.
   bool roundToTf32 = false;
+  /// Which of the manifest's repacks stands in for the argument, counting from
+  /// 1; or 0 for the argument itself.
+  int repacked = 0;
 
   bool operator==(const Param &) const = default;
 };
@@ -65,6 +69,21 @@ struct Param {
 struct Extent {
   int64_t constant = kDynamic;
   int argument = 0, dim = 0;
+};
+
+/// A copy of an argument in the workspace; see Repack.h.
+struct Repack {
+  int argument = 0;
+  ElementType type = ElementType::F16;
+  Major major = Major::Row;
+};
+
+/// The launch that makes all of a kernel's repacks, just before it. Its blocks
+/// take tiles in turn, so any number of them will do.
+struct RepackLaunch {
+  std::string entry;
+  std::vector<Param> params;
+  int maxBlocks = 0;
 };
 
 struct Manifest {
@@ -83,7 +102,20 @@ struct Manifest {
   /// Whether the arguments are A[M,K], B[K,N] and C[M,N] of a gemm.matmul,
   /// whose sizes must agree. A hand-written kernel masks whatever it is given.
   bool isMatmul = false;
+  std::vector<Repack> repacks;
+  RepackLaunch repackLaunch;
 };
+
+/// The launch that makes the repacks, as a kernel of its own.
+inline Manifest repackManifest(const Manifest &manifest) {
+  Manifest launch = manifest;
+  launch.entry = manifest.repackLaunch.entry;
+  launch.params = manifest.repackLaunch.params;
+  launch.grid = {};
+  launch.threads = kRepackThreads;
+  launch.sharedBytes = 0;
+  return launch;
+}
 
 } // namespace tilegemm
 

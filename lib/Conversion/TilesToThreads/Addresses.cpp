@@ -14,8 +14,15 @@ static constexpr int kSwizzleLines = 8;
 /// The parameter of `kind` for the argument that `matrix` is a view of.
 static Param paramOf(ParamKind kind, Value matrix, int dim) {
   MatrixView view = MatrixView::of(matrix);
-  return {kind, static_cast<int>(view.argument.getArgNumber()),
-          kind == ParamKind::Pointer ? 0 : view.argumentDim(dim)};
+  Param param = {kind, static_cast<int>(view.argument.getArgNumber()),
+                 kind == ParamKind::Pointer ? 0 : view.argumentDim(dim)};
+  if (view.repack && kind != ParamKind::Size) {
+    auto repacks = view.repack->getBlock()->getOps<RepackOp>();
+    param.repacked =
+        1 + static_cast<int>(std::distance(repacks.begin(),
+                                           llvm::find(repacks, view.repack)));
+  }
+  return param;
 }
 
 Val gemm::sizeOf(ThreadEmitter &e, Value matrix, int dim) {
@@ -27,8 +34,8 @@ Val gemm::sizeOf(ThreadEmitter &e, Value matrix, int dim) {
 static Val strideOf(ThreadEmitter &e, Value matrix, int dim) {
   Param param = paramOf(ParamKind::Stride, matrix, dim);
   const ArgumentSpec &spec = e.kernel.manifest.arguments[param.argument];
-  int64_t stride = spec.strides[param.dim];
-  if (spec.traits.major == (param.dim == 1 ? Major::Row : Major::Column))
+  int64_t stride = param.repacked ? kDynamic : spec.strides[param.dim];
+  if (traitsOf(matrix).major == (dim == 1 ? Major::Row : Major::Column))
     stride = 1;
   // A stride that is never taken may be odd, and misalign a masked access.
   else if (llvm::is_contained({0, 1}, spec.sizes[param.dim]))
@@ -54,7 +61,8 @@ GlobalCursor::GlobalCursor(ThreadEmitter &e, Value matrix, Major major,
       base(e.param(paramOf(ParamKind::Pointer, matrix, 0))) {
   strides =
       Point{strideOf(e, matrix, 0), strideOf(e, matrix, 1)}.inLines(major);
-  left = Point{sizeOf(e, matrix, 0), sizeOf(e, matrix, 1)}.inLines(major) - at;
+  sizes = Point{sizeOf(e, matrix, 0), sizeOf(e, matrix, 1)}.inLines(major);
+  left = sizes - at;
   offset = at.row.i64() * strides.row + at.col.i64() * strides.col;
   if (bits >= 8)
     start = e.offset(base, offset * (bits / 8));
@@ -65,12 +73,11 @@ void GlobalCursor::requireThat(Val condition) {
 }
 
 Val GlobalCursor::isInside(Coord step) const {
-  return (left.row > step.row) & (left.col > step.col);
+  return isMasked ? (left.row > step.row) & (left.col > step.col)
+                  : e.boolean(true);
 }
 
-Val GlobalCursor::elementsLeft(Coord step) const {
-  return select(left.row > step.row, left.col - step.col, 0);
-}
+Val GlobalCursor::elementsLeft(Coord step) const { return left.col - step.col; }
 
 Val GlobalCursor::offsetOf(Coord step) const {
   return strides.row * step.row + strides.col * step.col;
@@ -86,6 +93,17 @@ Val GlobalCursor::address(Coord step) const {
 
 Val GlobalCursor::bitInByte(Coord step) const {
   return ((offset + offsetOf(step)).i32() & 1) * bits;
+}
+
+std::pair<Val, Val> GlobalCursor::span() const {
+  Val down = (sizes.row - 1).i64() * strides.row;
+  Val along = (sizes.col - 1).i64() * strides.col;
+  auto byteAt = [&](Val bit) {
+    return e.offset(
+        base, e.emit<arith::ShRSIOp>(bit, e.materialize(3, e.getI64Type())));
+  };
+  return {byteAt((min(down, 0) + min(along, 0)) * bits),
+          byteAt((max(down, 0) + max(along, 0) + 1) * bits + 7)};
 }
 
 Val SharedCursor::address(Coord step) {

@@ -28,14 +28,20 @@ public:
 
   /// Puts every place outside the matrix unless `condition` holds.
   void requireThat(Val condition);
+  /// Leaves out all checks of the matrix's edges.
+  void assumeInside() { isMasked = false; }
+  bool masks() const { return isMasked; }
   Val isInside(Coord step) const;
-  /// The elements from there to the end of its line, or at most 0 if outside.
+  /// The elements from there to the end of a line; negative beyond it.
   Val elementsLeft(Coord step) const;
 
   /// Of the byte that holds the element.
   Val address(Coord step) const;
   /// Where in that byte a 4-bit element starts.
   Val bitInByte(Coord step) const;
+  /// The addresses of the matrix's lowest byte, and of the one past its
+  /// highest.
+  std::pair<Val, Val> span() const;
 
 private:
   Val offsetOf(Coord step) const;
@@ -46,7 +52,8 @@ private:
   /// Strides and offsets count elements, in 64 bits.
   Point strides;
   Val offset;
-  Point left;
+  Point sizes, left;
+  bool isMasked = true;
 };
 
 /// A place in a swizzled tile, from which others are a constant step away.

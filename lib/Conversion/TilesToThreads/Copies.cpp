@@ -1,125 +1,23 @@
 //===- Copies.cpp - From global memory to a stage of the ring -------------===//
 
-#include "Addresses.h"
 #include "Lowering.h"
-#include "Numerics.h"
+#include "Units.h"
 
 using namespace mlir;
 using namespace tilegemm;
 using namespace tilegemm::gemm;
 
 /// The words that a producer loads before it stores any.
-static constexpr int kProducerWordsInFlight = 32;
+static constexpr int kProducerWordsInFlight = 40;
 
-namespace {
-/// One thread's units of a tile. Positions are in the lines of shared memory.
-class Units : public ThreadCopy {
-public:
-  Units(ThreadEmitter &e, Value source, const Staging &staging, int threads)
-      : ThreadCopy(staging, traitsOf(source), threads), e(e), source(source),
-        layout(staging.layout) {
-    Val thread = e.thread() % threads;
-    first = {thread / threadsPerLine * unitLines,
-             thread % threadsPerLine * unitElements};
-  }
-
-  /// From the thread's first unit to each of its others.
-  SmallVector<Coord> steps() const;
-  GlobalCursor cursorIn(Point tileOrigin) const {
-    return {e, source, layout.major, tileOrigin.inLines(layout.major) + first};
-  }
-  /// Calls `write` with each unit, unless it is past the tile's last line.
-  void forEachIn(Value tile,
-                 function_ref<void(Coord, SharedCursor &, int)> write) const;
-
-  Values load(const GlobalCursor &cursor) const;
-  void store(ValueRange words, Value tile) const;
-
-  Point first;
-
-private:
-  Values loadOne(const GlobalCursor &cursor, Coord step) const;
-  Values lineOfUnit(ValueRange words, int line) const;
-
-  ThreadEmitter &e;
-  Value source;
-  SharedLayout layout;
-  ElementType type = traitsOf(source).type;
-  bool hasRaggedPass = layout.lines() % linesPerPass != 0;
-};
-} // namespace
-
-SmallVector<Coord> Units::steps() const {
-  SmallVector<Coord> steps;
-  for (int pass = 0; pass < passes; ++pass)
-    for (int panel = 0; panel < panels; ++panel)
-      steps.push_back({pass * linesPerPass, panel * layout.panelElements()});
-  return steps;
-}
-
-void Units::forEachIn(
-    Value tile, function_ref<void(Coord, SharedCursor &, int)> write) const {
-  SharedCursor cursor(e, tile, layout, first);
-  for (auto [index, step] : llvm::enumerate(steps())) {
-    if (!hasRaggedPass) {
-      write(step, cursor, static_cast<int>(index));
-      continue;
-    }
-    e.ifThen(first.row < layout.lines() - step.row, [&] {
-      SharedCursor inBranch(e, tile, layout, first);
-      write(step, inBranch, static_cast<int>(index));
-    });
-  }
-}
-
-Values Units::loadOne(const GlobalCursor &cursor, Coord step) const {
-  int bits = loadElements * bitsOf(type);
-  Type loaded = bits < 32 ? e.getIntegerType(std::max(bits, 8))
-                          : e.wordsType(wordsPerLoad);
-  Val value = e.emit<LdGlobalOp>(loaded, cursor.address(step),
-                                 cursor.isInside(step), /*coherent=*/false);
-  if (bits >= 32)
-    return e.unpack(value);
-  return {bits >= 8 ? value.i32()
-                    : (value.i32() >> cursor.bitInByte(step)) & 0xf};
-}
-
-Values Units::load(const GlobalCursor &cursor) const {
-  Coord next = transposes ? Coord{0, 1} : Coord{0, loadElements};
-  Values words;
-  for (Coord step : steps())
-    for (int i = 0; i < loadsPerUnit(); ++i, step = step + next)
-      words.append(loadOne(cursor, step));
-  return words;
-}
-
-/// The source's elements for one line of a unit, packed into words.
-Values Units::lineOfUnit(ValueRange words, int line) const {
-  int bits = bitsOf(type);
-  if (unitLines == 1)
-    return packWords(e, words, std::min(loadElements * bits, 32));
-  Values elements;
-  for (Value across : words)
-    elements.push_back(elementOf(e, across, line, bits));
-  return packWords(e, elements, bits);
-}
-
-void Units::store(ValueRange words, Value tile) const {
-  forEachIn(tile, [&](Coord step, SharedCursor &cursor, int index) {
-    ValueRange unit =
-        words.slice(size_t(index) * wordsPerUnit(), wordsPerUnit());
-    for (int line = 0; line < unitLines; ++line)
-      e.storeShared(e.pack(widen(e, lineOfUnit(unit, line), unitElements, type,
-                                 layout.type)),
-                    cursor.address(step + Coord{line, 0}));
-  });
-}
-
-static Units unitsOf(Lowering &e, Value source, SharedType dest,
+static Units unitsOf(Lowering &e, Value source, SharedType dest, bool realigns,
                      CopyMethod method = CopyMethod::Registers) {
   int threads = e.kernel.producers ? e.kernel.producers
                                    : e.kernel.decisions.tiling.threads();
-  return {e, source, {method, dest.getSharedLayout()}, threads};
+  return {e,
+          {method, realigns ? Load::Realign : Load::Direct, traitsOf(source),
+           dest.getSharedLayout()},
+          threads};
 }
 
 static Point originOf(Lowering &e, auto op) {
@@ -127,14 +25,14 @@ static Point originOf(Lowering &e, auto op) {
 }
 
 static void lowerFetch(Lowering &e, FetchOp op) {
-  Units units = unitsOf(e, op.getSource(), op.getDestType());
-  GlobalCursor cursor = units.cursorIn(originOf(e, op));
+  Units units = unitsOf(e, op.getSource(), op.getDestType(), op.getRealign());
+  GlobalCursor cursor = units.cursorIn(op.getSource(), originOf(e, op));
   cursor.requireThat(e[op.getNeeded()]);
   e.yield(e.pack(units.load(cursor)));
 }
 
 static void lowerStash(Lowering &e, StashOp op) {
-  unitsOf(e, op.getSource(), op.getDest().getType())
+  unitsOf(e, op.getSource(), op.getDest().getType(), op.getRealign())
       .store(e.unpack(e[op.getWords()]), e[op.getDest()]);
 }
 
@@ -148,7 +46,8 @@ static int largestDivisor(int count, int limit) {
 
 static void lowerCopySync(Lowering &e, CopySyncOp op) {
   SharedLayout layout = op.getDest().getType().getSharedLayout();
-  Units all = unitsOf(e, op.getSource(), op.getDest().getType());
+  Units all =
+      unitsOf(e, op.getSource(), op.getDest().getType(), op.getRealign());
   Units batch = all;
   int limit = kProducerWordsInFlight / all.wordsPerUnit();
   batch.passes = largestDivisor(all.passes, limit);
@@ -158,16 +57,17 @@ static void lowerCopySync(Lowering &e, CopySyncOp op) {
     e.forLoop(0, all.panels, batch.panels, [&](Val panel) {
       batch.first = all.first + Point{pass * all.linesPerPass,
                                       panel * layout.panelElements()};
-      batch.store(batch.load(batch.cursorIn(originOf(e, op))), e[op.getDest()]);
+      batch.store(batch.load(batch.cursorIn(op.getSource(), originOf(e, op))),
+                  e[op.getDest()]);
     });
   });
 }
 
 static void lowerCopyAsync(Lowering &e, CopyAsyncOp op) {
   MatrixTraits traits = traitsOf(op.getSource());
-  Units units =
-      unitsOf(e, op.getSource(), op.getDest().getType(), CopyMethod::Async);
-  GlobalCursor source = units.cursorIn(originOf(e, op));
+  Units units = unitsOf(e, op.getSource(), op.getDest().getType(),
+                        /*realigns=*/false, CopyMethod::Async);
+  GlobalCursor source = units.cursorIn(op.getSource(), originOf(e, op));
   source.requireThat(e[op.getNeeded()]);
   int bytes = traits.alignBits / 8;
   // Only 16-byte copies can pass L1 by.
@@ -176,11 +76,11 @@ static void lowerCopyAsync(Lowering &e, CopyAsyncOp op) {
 
   units.forEachIn(e[op.getDest()], [&](Coord step, SharedCursor &dest, int) {
     // What is not read is filled with zeros.
-    Val read =
-        traits.extentBits >= traits.alignBits
-            ? select(source.isInside(step), bytes, 0)
-            : min(max(source.elementsLeft(step), 0), units.unitElements) *
-                  bitsOf(traits.type) / 8;
+    Val inLine = traits.extentBits >= traits.alignBits
+                     ? e.index(bytes)
+                     : min(source.elementsLeft(step), units.unitElements) *
+                           bitsOf(traits.type) / 8;
+    Val read = select(source.isInside(step), inLine, 0);
     NVVM::CpAsyncOp::create(e, dest.address(step), source.address(step), bytes,
                             cache, read.i32());
   });

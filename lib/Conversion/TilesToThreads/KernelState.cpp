@@ -9,10 +9,12 @@ using namespace tilegemm;
 using namespace tilegemm::gemm;
 
 KernelState::KernelState(KernelOp op, const Decisions &decisions,
-                         Manifest manifest, RingOp ring)
-    : op(op), decisions(decisions), manifest(std::move(manifest)),
-      ringOffset(static_cast<int>(ring.getOffset().value_or(0))),
-      producers(static_cast<int>(ring.getProducers().value_or(0))) {
+                         Manifest manifest)
+    : op(op), decisions(decisions), manifest(std::move(manifest)) {
+  for (RingOp ring : op.getOps<RingOp>()) {
+    ringOffset = static_cast<int>(ring.getOffset().value_or(0));
+    producers = static_cast<int>(ring.getProducers().value_or(0));
+  }
   ThreadEmitter e(*this, op.getLoc(), OpBuilder::atBlockBegin(op.getBody()));
   auto range =
       e.getAttr<LLVM::ConstantRangeAttr>(32, 0, this->manifest.threads);
@@ -20,7 +22,7 @@ KernelState::KernelState(KernelOp op, const Decisions &decisions,
   lane = e(thread) % kWarpSize;
   // The shuffle tells ptxas that the index is uniform, as wgmma's operands are.
   warp = e(thread) / kWarpSize;
-  if (decisions.tiling.atom->isAsync())
+  if (producers)
     warp = e.fromFirstLane(e(warp).i32()).index();
   sharedMemory = LLVM::AddressOfOp::create(
       e, e.pointerTo(NVVM::NVVMMemorySpace::Shared), kSharedSymbol);

@@ -13,8 +13,7 @@ inline constexpr llvm::StringLiteral kSharedSymbol = "dynamic_shared";
 
 struct KernelState {
   /// Emits the values that every lowering may use, at the top of `op`.
-  KernelState(KernelOp op, const Decisions &decisions, Manifest manifest,
-              RingOp ring);
+  KernelState(KernelOp op, const Decisions &decisions, Manifest manifest);
 
   /// The kernel's argument for `param`, which is added if it is new.
   mlir::Value param(const Param &param);
@@ -26,9 +25,9 @@ struct KernelState {
   KernelOp op;
   Decisions decisions;
   Manifest manifest;
-  int ringOffset;
+  int ringOffset = 0;
   /// The threads that fill the ring for the others, or 0 if all do.
-  int producers;
+  int producers = 0;
 
   /// Indices within the block, the warp and the block again.
   mlir::Value thread, lane, warp;

@@ -9,6 +9,8 @@ using namespace tilegemm::gemm;
 SmallVector<Type> gemm::registerTypes(TileType tile) {
   WarpTiling tiling = tile.getTiling();
   const Atom &atom = *tiling.atom;
+  if (atom.isVector())
+    return {VectorType::get(tiling.sumsPerThread(), tile.getElementType())};
   Role role = tile.getLayout().getRole();
   Grid repeats = tiling.repeats();
   int values = atom.fragment(role).values();

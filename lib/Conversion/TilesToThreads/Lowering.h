@@ -94,7 +94,15 @@ void addFragmentLowerings(Lowerings &lowerings);
 void addDotLowerings(Lowerings &lowerings);
 void addElementwiseLowerings(Lowerings &lowerings);
 void addPartialSumLowerings(Lowerings &lowerings);
+void addPrefetchLowerings(Lowerings &lowerings);
 void addStoreLowerings(Lowerings &lowerings);
+void addVectorLowerings(Lowerings &lowerings);
+
+/// The store of a tile that gemm.reduce made.
+void storeVectors(Lowering &e, StoreOp op);
+
+/// Appends the code that fills each gemm.repack of `kernel`.
+void emitRepacking(KernelState &kernel);
 
 /// Once the body is lowered: what must happen before it, and after it.
 void emitPrologueAndEpilogue(KernelState &kernel);

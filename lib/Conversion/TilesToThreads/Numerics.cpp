@@ -61,10 +61,12 @@ static Val decodeFloat(ThreadEmitter &e, Val bits, ElementType type) {
 /// The bits of one element as `to`: one piece, or two words for an f64.
 static Values widenElement(ThreadEmitter &e, Val bits, ElementType from,
                            ElementType to) {
-  if (from == ElementType::S4)
-    return {((bits ^ 8) - 8) & 0xff};
-  if (isInteger(from))
-    return {bits};
+  if (isInteger(from)) {
+    Val unused = e.i32(32 - bitsOf(from));
+    Val value =
+        isSigned(from) ? e.emit<arith::ShRSIOp>(bits << unused, unused) : bits;
+    return {value & ((int64_t{1} << bitsOf(to)) - 1)};
+  }
   if (storageOf(from) == ElementType::F32 && to == ElementType::TF32)
     return {roundToTf32(e, bits)};
 

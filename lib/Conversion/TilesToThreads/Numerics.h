@@ -12,7 +12,7 @@ Val roundToTf32(ThreadEmitter &e, Val bits);
 
 /// Converts 32-bit words that are packed with elements of `from` to words of
 /// `to`. It is exact, but for the rounding of f32 to tf32. `count` elements are
-/// converted, and they fill whole words of `to`.
+/// converted.
 Values widen(ThreadEmitter &e, mlir::ValueRange words, int count,
              ElementType from, ElementType to);
 

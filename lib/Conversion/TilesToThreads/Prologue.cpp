@@ -59,12 +59,6 @@ void gemm::emitPrologueAndEpilogue(KernelState &kernel) {
   ThreadEmitter e(kernel, kernel.op.getLoc(), OpBuilder(kernel.op));
   e.setInsertionPointAfter(kernel.lastDefinition);
   setUpBarriers(e);
-  // The kernel before may write any operand, so nothing is read until it ends.
-  if (kernel.manifest.dependentLaunch) {
-    NVVM::GriddepcontrolOp::create(e, NVVM::GridDepActionKind::wait);
-    NVVM::GriddepcontrolOp::create(e,
-                                   NVVM::GridDepActionKind::launch_dependents);
-  }
 
   // Shared memory must outlive TMA's reads of it, and other blocks' arrivals.
   e.setInsertionPointToEnd(kernel.op.getBody());

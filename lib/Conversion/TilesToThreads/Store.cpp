@@ -8,6 +8,7 @@
 #include "Addresses.h"
 #include "Lowering.h"
 #include "Numerics.h"
+#include "Runs.h"
 
 using namespace mlir;
 using namespace tilegemm;
@@ -30,6 +31,9 @@ private:
   void gatherElements(ValueRange pairs, Value buffer);
   void sendByTma(Value buffer, Point origin, int panels);
   void sendByThreads(Value buffer, Point origin, int panels);
+  void sendRealigned(Value buffer, Point origin, int panels);
+  /// Shares the places of a grid of the piece's lines by `perLine` among lanes.
+  void forEachInLines(int perLine, function_ref<void(Val, Val)> body);
 
   /// Where a piece's block starts, in lines.
   Coord blockAt(size_t index) const {
@@ -95,29 +99,72 @@ void StoreEmitter::sendByTma(Value buffer, Point origin, int panels) {
   });
 }
 
-void StoreEmitter::sendByThreads(Value buffer, Point origin, int panels) {
-  MatrixTraits dest = traitsOf(op.getDest());
-  int bits = dest.accessBits();
-  int unit = bits / bitsOf(dest.type);
-  Type type = bits < 32 ? e.getIntegerType(bits) : e.wordsType(bits / 32);
-  int unitsPerLine = panels * layout.panelElements() / unit;
-  int units = layout.lines() * unitsPerLine;
-
-  auto send = [&](Val first) {
+void StoreEmitter::forEachInLines(int perLine,
+                                  function_ref<void(Val, Val)> body) {
+  int count = layout.lines() * perLine;
+  auto visit = [&](Val first) {
     Val index = first + e.lane();
-    e.ifThen(units % kWarpSize ? index < units : e.boolean(true), [&] {
-      Point at = {index / unitsPerLine, index % unitsPerLine * unit};
-      Val value =
-          e.loadShared(type, SharedCursor(e, buffer, layout, at).address({}));
-      GlobalCursor cursor(e, op.getDest(), layout.major, origin + at);
-      StGlobalOp::create(e, value, cursor.address({}), cursor.isInside({}));
-    });
+    e.ifThen(count % kWarpSize ? index < count : e.boolean(true),
+             [&] { body(index / perLine, index % perLine); });
   };
+  if (count > kMaxUnrolledStores * kWarpSize || staging.load == Load::Realign)
+    return e.forLoop(0, count, kWarpSize, visit);
+  for (int first = 0; first < count; first += kWarpSize)
+    visit(e.index(first));
+}
+
+void StoreEmitter::sendByThreads(Value buffer, Point origin, int panels) {
+  int bits = staging.matrix.accessBits();
+  int unit = bits / bitsOf(layout.type);
   e.syncWarp();
-  if (units > kMaxUnrolledStores * kWarpSize)
-    return e.forLoop(0, units, kWarpSize, send);
-  for (int first = 0; first < units; first += kWarpSize)
-    send(e.index(first));
+  forEachInLines(panels * layout.panelElements() / unit, [&](Val line,
+                                                             Val index) {
+    Point at = {line, index * unit};
+    Val value = e.loadShared(e.bitsType(bits),
+                             SharedCursor(e, buffer, layout, at).address({}));
+    GlobalCursor cursor(e, op.getDest(), layout.major, origin + at);
+    StGlobalOp::create(e, value, cursor.address({}), cursor.isInside({}));
+  });
+}
+
+/// Each line leaves as the aligned chunks within it, and an element at a time
+/// before and after those.
+void StoreEmitter::sendRealigned(Value buffer, Point origin, int panels) {
+  int bits = bitsOf(layout.type), unit = kMaxAccessBits / bits;
+  int length = panels * layout.panelElements(), chunks = length / unit;
+  e.syncWarp();
+  forEachInLines(chunks, [&](Val line, Val chunk) {
+    GlobalCursor cursor(e, op.getDest(), layout.major,
+                        origin + Point{line, e.index(0)});
+    Val start = cursor.address({});
+    Val end =
+        select(cursor.isInside({}), min(cursor.elementsLeft({}), length), 0);
+    Val head = ((0 - e.bitsOfAddress(start).i32()) * 8 % kMaxAccessBits / bits)
+                   .index();
+    Val tail = head + max(end - head, 0) / unit * unit;
+    auto load = [&](int width, Val place) {
+      return e.loadShared(
+          e.bitsType(width),
+          SharedCursor(e, buffer, layout,
+                       {line, min(place, length - width / bits)})
+              .address({}));
+    };
+    auto store = [&](Value value, Val place, Val isWanted) {
+      StGlobalOp::create(e, value, e.offset(start, place * (bits / 8)),
+                         isWanted);
+    };
+
+    Val place = chunk * unit;
+    Values both = e.unpack(Values{load(kMaxAccessBits, place),
+                                  load(kMaxAccessBits, place + unit)});
+    store(e.pack(shiftDown(e, both, head.i32() * bits, bits)), head + place,
+          head + place < tail);
+    for (int first = 0; first < unit; first += chunks) {
+      Val before = chunk + first, after = tail + before;
+      store(load(bits, before), before, before < min(head, end));
+      store(load(bits, after), after, after < end);
+    }
+  });
 }
 
 void StoreEmitter::run() {
@@ -156,12 +203,21 @@ void StoreEmitter::run() {
 
     Point origin = (corner + step).inLines(layout.major);
     int panels = layout.panels() * cols / layout.cols;
-    usesTma ? sendByTma(buffer, origin, panels)
-            : sendByThreads(buffer, origin, panels);
+    if (usesTma)
+      sendByTma(buffer, origin, panels);
+    else if (staging.load == Load::Realign)
+      sendRealigned(buffer, origin, panels);
+    else
+      sendByThreads(buffer, origin, panels);
   }
 }
 
-static void lowerStore(Lowering &e, StoreOp op) { StoreEmitter(e, op).run(); }
+static void lowerStore(Lowering &e, StoreOp op) {
+  if (op.getValue().getType().getTiling().atom->isVector())
+    storeVectors(e, op);
+  else
+    StoreEmitter(e, op).run();
+}
 
 void gemm::addStoreLowerings(Lowerings &lowerings) {
   lowerings.add(lowerStore);

@@ -37,6 +37,15 @@ Type ThreadEmitter::wordsType(int words) {
   return words == 1 ? Type(getI32Type()) : VectorType::get(words, getI32Type());
 }
 
+Val ThreadEmitter::bitsOfAddress(Value address) {
+  return emit<LLVM::PtrToIntOp>(getI64Type(), address);
+}
+
+Val ThreadEmitter::globalAddress(Value bits) {
+  return emit<LLVM::IntToPtrOp>(pointerTo(NVVM::NVVMMemorySpace::Global), bits,
+                                nullptr);
+}
+
 Val ThreadEmitter::barrier(Barrier kind, Term index) {
   int first = kernel.manifest.sharedBytes - kBarrierBytes +
               llvm::to_underlying(kind) * kMaxStages * kMbarrierBytes;
@@ -70,6 +79,20 @@ Val ThreadEmitter::fromFirstLane(Value word) {
   return emit<NVVM::ShflOp>(word.getType(), i32(kAllLanes), word, i32(0),
                             i32(kWarpSize - 1), NVVM::ShflKind::idx,
                             UnitAttr());
+}
+
+Val ThreadEmitter::exchange(Val value, int bits) {
+  Type type = value.getType();
+  int width = static_cast<int>(type.getIntOrFloatBitWidth());
+  Values words = width > 32 ? unpack(value.as(wordsType(2)))
+                            : Values{value.as(getIntegerType(width)).i32()};
+  for (Value &word : words)
+    word = emit<NVVM::ShflOp>(getI32Type(), i32(kAllLanes), word, i32(bits),
+                              i32(kWarpSize - 1), NVVM::ShflKind::bfly,
+                              UnitAttr());
+  return (width > 32 ? pack(words)
+                     : (*this)(words[0]).to(getIntegerType(width)))
+      .as(type);
 }
 
 void ThreadEmitter::ifElected(Body body) {

@@ -49,6 +49,13 @@ public:
   mlir::Type pointerTo(mlir::NVVM::NVVMMemorySpace space);
   /// `words` of 32 bits: a scalar for one, else a vector.
   mlir::Type wordsType(int words);
+  /// What one access of that many bits moves.
+  mlir::Type bitsType(int bits) {
+    return bits < 32 ? getIntegerType(bits) : wordsType(bits / 32);
+  }
+  /// A global address as a 64-bit integer, and the inverse.
+  Val bitsOfAddress(mlir::Value address);
+  Val globalAddress(mlir::Value bits);
   Val shared(Term offset) { return this->offset(kernel.sharedMemory, offset); }
   Val barrier(Barrier kind, Term index);
   /// The same place in the shared memory of another block of the cluster.
@@ -58,6 +65,8 @@ public:
 
   void syncWarp();
   Val fromFirstLane(mlir::Value word);
+  /// The `value`, of up to 64 bits, of the lane whose index differs by `bits`.
+  Val exchange(Val value, int bits);
   /// Runs `body` in one lane of the warp, always the same one.
   void ifElected(Body body);
   /// Lets TMA and wgmma see this thread's stores to shared memory.

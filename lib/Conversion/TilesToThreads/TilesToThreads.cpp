@@ -7,6 +7,7 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/SCF/Transforms/Patterns.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/IRMapping.h"
 #include "tilegemm/Dialect/IR/ManifestAttr.h"
 #include "tilegemm/Passes.h"
 
@@ -20,6 +21,8 @@ using namespace tilegemm;
 using namespace tilegemm::gemm;
 
 static constexpr int kTensorMapBytes = 128, kTensorMapAlignment = 64;
+
+static constexpr int kRepackBlocksPerSm = 3;
 
 static void addTypeConversions(TypeConverter &converter) {
   converter.addConversion([](Type type) { return type; });
@@ -44,7 +47,7 @@ static LogicalResult lowerBody(KernelState &kernel) {
   ConversionTarget target(*context);
   target.markUnknownOpDynamicallyLegal([](Operation *) { return true; });
   target.addIllegalDialect<GemmDialect, memref::MemRefDialect>();
-  target.addLegalOp<KernelOp, memref::TransposeOp, MmaSyncOp, WgmmaOp,
+  target.addLegalOp<KernelOp, memref::TransposeOp, RepackOp, MmaSyncOp, WgmmaOp,
                     WgmmaWaitOp, MbarrierWaitOp, LdGlobalOp, StGlobalOp,
                     StAsyncOp>();
 
@@ -58,7 +61,9 @@ static LogicalResult lowerBody(KernelState &kernel) {
   addDotLowerings(lowerings);
   addElementwiseLowerings(lowerings);
   addPartialSumLowerings(lowerings);
+  addPrefetchLowerings(lowerings);
   addStoreLowerings(lowerings);
+  addVectorLowerings(lowerings);
   return applyPartialConversion(kernel.op, target, std::move(patterns));
 }
 
@@ -97,11 +102,12 @@ static void describeLaunch(LLVM::LLVMFuncOp function,
 }
 
 /// Moves the lowered body into a function of the kernel's parameters.
-static void replaceByFunction(KernelState &kernel, SymbolTable &symbols) {
+static LLVM::LLVMFuncOp replaceByFunction(KernelState &kernel,
+                                          SymbolTable &symbols) {
   Block *body = kernel.op.getBody();
-  for (auto view :
-       llvm::reverse(llvm::to_vector(body->getOps<memref::TransposeOp>())))
-    view.erase();
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(*body)))
+    if (isa<memref::TransposeOp, RepackOp>(op))
+      op.erase();
   body->eraseArguments(0, kernel.manifest.arguments.size());
   auto e = ImplicitLocOpBuilder::atBlockEnd(kernel.op.getLoc(), body);
   LLVM::ReturnOp::create(e, ValueRange());
@@ -115,8 +121,33 @@ static void replaceByFunction(KernelState &kernel, SymbolTable &symbols) {
   kernel.manifest.entry =
       symbols.insert(function, kernel.op->getIterator()).str();
   describeLaunch(function, kernel);
-  setManifest(function, kernel.manifest);
   symbols.erase(kernel.op);
+  return function;
+}
+
+/// Adds the function that makes the repacks of `op`.
+static RepackLaunch addRepackFunction(KernelOp op, Decisions decisions,
+                                      const Manifest &manifest,
+                                      SymbolTable &symbols) {
+  OpBuilder builder(op.getContext());
+  auto repacking =
+      KernelOp::create(builder, op.getLoc(), (op.getName() + "_repack").str(),
+                       op.getArgumentTypes());
+  repacking.setArgAttrsAttr(op.getArgAttrsAttr());
+  symbols.insert(repacking, op->getIterator());
+  builder.setInsertionPointToStart(repacking.getBody());
+  IRMapping mapping;
+  mapping.map(op.getArguments(), repacking.getArguments());
+  for (RepackOp repack : op.getOps<RepackOp>())
+    builder.clone(*repack, mapping);
+
+  const Target &target = decisions.target;
+  decisions.blocksPerSm = target.leavesSmsFree ? 1 : kRepackBlocksPerSm;
+  KernelState kernel(repacking, decisions, repackManifest(manifest));
+  emitRepacking(kernel);
+  replaceByFunction(kernel, symbols);
+  return {kernel.manifest.entry, kernel.manifest.params,
+          target.smCount * decisions.blocksPerSm};
 }
 
 static void declareSharedMemory(ModuleOp module, SymbolTable &symbols) {
@@ -138,16 +169,22 @@ static LogicalResult lowerKernel(KernelOp op, SymbolTable &symbols) {
   FailureOr<Manifest> manifest = getManifest(op);
   if (failed(manifest))
     return failure();
-  auto rings = op.getOps<RingOp>();
-  if (!llvm::hasSingleElement(rings) || !(*rings.begin()).getOffset())
+  if (manifest->sharedBytes == 0)
     return op.emitOpError("has no ring in shared memory; run gemm-pipeline and "
                           "gemm-allocate-shared first");
+  if (manifest->dependentLaunch && op.getOps<NVVM::GriddepcontrolOp>().empty())
+    return op.emitOpError("has pdl=1, but does not wait for the kernel before "
+                          "it; run gemm-overlap-launches first");
+  if (!manifest->repacks.empty())
+    manifest->repackLaunch =
+        addRepackFunction(op, *decisions, *manifest, symbols);
 
-  KernelState kernel(op, *decisions, *manifest, *rings.begin());
+  KernelState kernel(op, *decisions, *manifest);
   if (failed(lowerBody(kernel)))
     return failure();
   emitPrologueAndEpilogue(kernel);
-  replaceByFunction(kernel, symbols);
+  LLVM::LLVMFuncOp function = replaceByFunction(kernel, symbols);
+  setManifest(function, kernel.manifest);
   return success();
 }
 

@@ -10,8 +10,6 @@ using namespace mlir;
 using namespace tilegemm;
 using namespace tilegemm::gemm;
 
-static constexpr int kMaxTileExtent = 1024;
-
 static ParseResult parseTileShape(AsmParser &parser, int &rows, int &cols,
                                   Type &elementType) {
   SMLoc loc = parser.getCurrentLocation();
@@ -72,7 +70,7 @@ LogicalResult TileType::verify(EmitError emitError, int rows, int cols,
                                Type elementType, FragmentsAttr layout) {
   if (failed(verifyTile(emitError, rows, cols, elementType)))
     return failure();
-  if (!layout)
+  if (!layout || layout.getAtom().getAtom().isVector())
     return success();
   auto [atom, tile, warps] = tilingOf(rows, cols, layout);
   if (tile.m % (int64_t{warps.m} * atom->warpRows()) ||

@@ -26,11 +26,24 @@ static void fields(ArgumentSpec &spec, auto field) {
 static void fields(Param &param, auto field) {
   field("kind", param.kind);
   field("argument", param.argument);
+  field("repacked", param.repacked);
   field("dim", param.dim);
   field("box_inner", param.boxInner);
   field("box_outer", param.boxOuter);
   field("swizzle_bytes", param.swizzleBytes);
   field("round_to_tf32", param.roundToTf32);
+}
+
+static void fields(Repack &repack, auto field) {
+  field("argument", repack.argument);
+  field("type", repack.type);
+  field("major", repack.major);
+}
+
+static void fields(RepackLaunch &launch, auto field) {
+  field("entry", launch.entry);
+  field("params", launch.params);
+  field("max_blocks", launch.maxBlocks);
 }
 
 static void fields(Extent &extent, auto field) {
@@ -63,6 +76,8 @@ static void fields(Manifest &manifest, auto field) {
   field("shared_bytes", manifest.sharedBytes);
   field("dependent_launch", manifest.dependentLaunch);
   field("is_matmul", manifest.isMatmul);
+  field("repacks", manifest.repacks);
+  field("repack_launch", manifest.repackLaunch);
 }
 
 template <typename T>
@@ -156,8 +171,20 @@ static bool isConsistent(const Manifest &manifest) {
     return within(0, std::ssize(manifest.arguments) - 1, user.argument) &&
            within(0, 1, user.dim);
   };
+  auto namesMatrix = [&](const Param &param) {
+    return namesDim(param) &&
+           within(0, std::ssize(manifest.repacks), param.repacked);
+  };
   const WorkGrid &grid = manifest.grid;
-  return llvm::all_of(manifest.params, namesDim) &&
+  return llvm::all_of(manifest.params, namesMatrix) &&
+         llvm::all_of(manifest.repackLaunch.params, namesMatrix) &&
+         llvm::all_of(manifest.repacks,
+                      [&](const Repack &repack) {
+                        return within(0, std::ssize(manifest.arguments) - 1,
+                                      repack.argument) &&
+                               repack.major != Major::None;
+                      }) &&
+         within(0, 1 << 20, manifest.repackLaunch.maxBlocks) &&
          llvm::all_of(manifest.extents,
                       [&](const Extent &extent) {
                         return within(0, kMaxExtent, extent.constant) ||
@@ -169,8 +196,8 @@ static bool isConsistent(const Manifest &manifest) {
                         return within(4, kMaxAccessBits, spec.traits.alignBits,
                                       spec.traits.extentBits);
                       }) &&
-         within(1, 1024, grid.tile.m, grid.tile.n, grid.tile.k, grid.splitK,
-                manifest.threads) &&
+         within(1, kMaxTileExtent, grid.tile.m, grid.tile.n, grid.tile.k) &&
+         within(1, 1024, grid.splitK, manifest.threads) &&
          within(1, 8, grid.clusterM, grid.clusterN, grid.clusterSize()) &&
          within(1, 1 << 20, grid.residentBlocks) &&
          within(0, 1 << 20, grid.partialBytes, grid.countersPerTile) &&

@@ -67,11 +67,21 @@ gemm::MatrixView gemm::MatrixView::of(Value matrix) {
     view.isTransposed ^= !transpose.getPermutation().isIdentity();
     matrix = transpose.getIn();
   }
+  if (auto repack = matrix.getDefiningOp<RepackOp>()) {
+    view.repack = repack;
+    matrix = repack.getSource();
+  }
   auto argument = dyn_cast<BlockArgument>(matrix);
   if (argument && argument.getOwner()->isEntryBlock() &&
       isa<FunctionOpInterface>(argument.getOwner()->getParentOp()))
     view.argument = argument;
   return view;
+}
+
+Value gemm::transposeView(ImplicitLocOpBuilder &builder, Value matrix) {
+  AffineMap swap = AffineMap::getPermutationMap(ArrayRef<unsigned>{1, 0},
+                                                builder.getContext());
+  return memref::TransposeOp::create(builder, matrix, AffineMapAttr::get(swap));
 }
 
 /// The bytes that the attribute `name` promises, up to what matters, or 0.
@@ -86,10 +96,11 @@ static int64_t promisedBytes(BlockArgument argument, StringRef name) {
                : 0;
 }
 
-MatrixTraits gemm::traitsOf(Value matrix, bool tf32) {
-  MatrixView view = MatrixView::of(matrix);
-  auto type =
-      cast<MemRefType>((view.argument ? view.argument : matrix).getType());
+static MatrixTraits traitsOfArgument(Value matrix,
+                                     const gemm::MatrixView &view) {
+  using namespace gemm;
+  auto type = cast<MemRefType>(
+      (view.argument ? Value(view.argument) : matrix).getType());
   ElementType element = elementTypeOf(type.getElementType());
   int bits = bitsOf(element);
   int64_t align = promisedBytes(view.argument, GemmDialect::kAlignAttrName);
@@ -115,7 +126,17 @@ MatrixTraits gemm::traitsOf(Value matrix, bool tf32) {
   traits.alignBits =
       powerOfTwoDivisor(align ? align * 8 : startBits, traits.alignBits);
 
-  if (tf32 && element == ElementType::F32)
+  return traits;
+}
+
+MatrixTraits gemm::traitsOf(Value matrix, bool tf32) {
+  MatrixView view = MatrixView::of(matrix);
+  auto repack = cast_if_present<RepackOp>(view.repack);
+  MatrixTraits traits =
+      repack ? MatrixTraits{elementTypeOf(repack.getType().getElementType()),
+                            repack.getMajor()}
+             : traitsOfArgument(matrix, view);
+  if (tf32 && traits.type == ElementType::F32)
     traits.type = ElementType::TF32;
   return view.argument && view.isTransposed ? traits.transposed() : traits;
 }

@@ -138,6 +138,28 @@ LogicalResult CopyOp::verify() {
   return success();
 }
 
+Major RepackOp::getMajor() {
+  auto [strides, offset] = getType().getStridesAndOffset();
+  if (offset != 0 || !llvm::is_contained(strides, kDynamic))
+    return Major::None;
+  return strides[1] == 1   ? Major::Row
+         : strides[0] == 1 ? Major::Column
+                           : Major::None;
+}
+
+LogicalResult RepackOp::verify() {
+  MemRefType from = getSource().getType(), to = getType();
+  if (!isa<BlockArgument>(getSource()))
+    return emitOpError("must copy an argument of the kernel");
+  if (from.getShape() != to.getShape() || getMajor() == Major::None ||
+      !holdsExactly(elementTypeOf(to.getElementType()),
+                    elementTypeOf(from.getElementType())))
+    return emitOpError() << "cannot copy " << from << " to " << to
+                         << "; keep the shape and every value, with the "
+                            "strides [?, 1] or [1, ?]";
+  return success();
+}
+
 /// Checks that the shapes of a gemm.dot or a gemm.dot_async agree.
 template <typename Dot>
 static LogicalResult verifyDotShapes(Dot op) {

@@ -2,11 +2,13 @@
 //
 //   | ring | results | inbox | barriers |     with a producer
 //   | ring, then results | inbox | barriers |     without
+//   | reduction | inbox | barriers |     for the atom vector
 //
 //===----------------------------------------------------------------------===//
 
 #include "tilegemm/Dialect/IR/Gemm.h"
 #include "tilegemm/Dialect/IR/ManifestAttr.h"
+#include "tilegemm/Hardware/VectorTiling.h"
 #include "tilegemm/Passes.h"
 
 namespace tilegemm::gemm {
@@ -22,18 +24,28 @@ static LogicalResult allocateShared(KernelOp kernel) {
   FailureOr<Manifest> manifest = getManifest(kernel);
   if (failed(manifest))
     return failure();
-  auto rings = kernel.getOps<RingOp>();
-  if (!llvm::hasSingleElement(rings))
-    return kernel.emitOpError("needs one gemm.ring; run gemm-pipeline first");
-  RingOp ring = *rings.begin();
-  ring.setOffset(0);
-  int end = ring.getType().getStages() * ring.getType().getStageBytes();
+  int end = 0, loops = 0;
+  bool hasBarriers = false;
+  kernel.walk([&](ReduceOp reduce) {
+    ++loops;
+    reduce.setOffset(0);
+    end =
+        reductionBytes(reduce.getType().getTiling(), traitsOf(reduce.getLhs()));
+  });
+  for (RingOp ring : kernel.getOps<RingOp>()) {
+    ++loops;
+    ring.setOffset(0);
+    end = ring.getType().getStages() * ring.getType().getStageBytes();
+    hasBarriers = ring.getProducers().has_value();
+  }
+  if (loops != 1)
+    return kernel.emitOpError(
+        "needs one gemm.ring or gemm.reduce; run gemm-pipeline first");
 
-  bool hasBarriers = ring.getProducers().has_value();
-  int results = ring.getProducers() ? end : 0;
+  int results = hasBarriers ? end : 0;
   kernel.walk([&](StoreOp store) {
     TileType tile = store.getValue().getType();
-    if (!tile.getLayout())
+    if (!tile.getLayout() || tile.getTiling().atom->isVector())
       return;
     store.setOffset(results);
     end = std::max(end, results + resultStagingBytes(tile.getTiling(),

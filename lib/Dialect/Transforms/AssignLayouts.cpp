@@ -25,8 +25,10 @@ static LogicalResult assignLayouts(KernelOp kernel) {
   KernelForm form = *KernelForm::match(kernel);
 
   MLIRContext *context = kernel.getContext();
-  form.lhs.getResult().setType(SharedType::get(context, plan.lhs.layout));
-  form.rhs.getResult().setType(SharedType::get(context, plan.rhs.layout));
+  if (!plan.tiling.atom->isVector()) {
+    form.lhs.getResult().setType(SharedType::get(context, plan.lhs.layout));
+    form.rhs.getResult().setType(SharedType::get(context, plan.rhs.layout));
+  }
 
   // Every tile in registers lies as the sums do.
   kernel.setAtomAttr(AtomAttr::get(context, plan.tiling.atom));

@@ -2,9 +2,12 @@ add_tilegemm_mlir_library(TileGemmTransforms
   AllocateShared.cpp
   AssignLayouts.cpp
   AttachTarget.cpp
+  BuildVectorLoop.cpp
   LowerSchedule.cpp
   LowerToTiles.cpp
+  OverlapLaunches.cpp
   Pipeline.cpp
+  Repack.cpp
   SelectAtom.cpp
   SelectConfig.cpp
   LINK TileGemmDialectUtils MLIRFuncDialect MLIRNVVMDialect MLIRPass)

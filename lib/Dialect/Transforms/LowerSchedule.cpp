@@ -135,6 +135,11 @@ void Scheduler::emitStreamK() {
 
 void Scheduler::emitLoop(Term begin, Term end, Term step,
                          function_ref<Piece(Val)> pieceAt) {
+  if (work.getOnlyFirst()) {
+    Val first = e.materialize(begin);
+    return e.ifThen(first < end,
+                    [&] { emitPiece(pieceAt(first), work.getInits()); });
+  }
   e.forLoop(begin, end, step, work.getInits(), [&](Val i, ValueRange carried) {
     return emitPiece(pieceAt(i), carried);
   });
@@ -221,6 +226,11 @@ static FailureOr<Manifest> startManifest(KernelOp kernel, ForEachWorkOp work,
   manifest.threads = decisions.tiling.blockThreads();
   manifest.dependentLaunch = decisions.dependentLaunch;
   manifest.isMatmul = kernel.getFromMatmul();
+  for (RepackOp repack : kernel.getOps<RepackOp>())
+    manifest.repacks.push_back(
+        {static_cast<int>(
+             cast<BlockArgument>(repack.getSource()).getArgNumber()),
+         traitsOf(repack).type, repack.getMajor()});
   return manifest;
 }
 

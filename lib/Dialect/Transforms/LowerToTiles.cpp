@@ -17,12 +17,6 @@ using namespace mlir;
 using namespace tilegemm;
 using namespace tilegemm::gemm;
 
-static Value transpose(Emitter &e, Value matrix) {
-  AffineMap swap =
-      AffineMap::getPermutationMap(ArrayRef<unsigned>{1, 0}, e.getContext());
-  return memref::TransposeOp::create(e, matrix, AffineMapAttr::get(swap));
-}
-
 static void emitLoopNest(Emitter &e, Value a, Value b, Value c, Shape tile,
                          const Problem &problem) {
   auto dim = [&](Value matrix, int dim) {
@@ -89,8 +83,8 @@ static LogicalResult outline(MatmulOp matmul) {
   e.setInsertionPointToStart(kernel.getBody());
   Values matrices(kernel.getArguments());
   if (swap)
-    matrices = {transpose(e, matrices[1]), transpose(e, matrices[0]),
-                transpose(e, matrices[2])};
+    matrices = {transposeView(e, matrices[1]), transposeView(e, matrices[0]),
+                transposeView(e, matrices[2])};
   if (AtomAttr atom = matmul.getAtomAttr(); atom && swap)
     kernel.setAtomAttr(e.getAttr<AtomAttr>(&atom.getAtom().swapped()));
   emitLoopNest(e, matrices[0], matrices[1], matrices[2], *config.tile,

@@ -19,9 +19,8 @@ namespace {
 /// The lhs or the rhs of the K loop.
 struct Operand {
   Operand(CopyOp copy, Role role, bool tf32, const Decisions &decisions)
-      : copy(copy), role(role), traits(traitsOf(copy.getSource(), tf32)),
-        staging(stageOperand(*decisions.target.arch, decisions.tiling, role,
-                             traits)) {}
+      : copy(copy), role(role),
+        staging(decisions.stagingOf(role, copy.getSource(), tf32)) {}
 
   /// The first element of its tile for `work` at `k`.
   std::pair<Value, Value> origin(ForEachWorkOp work, Value k) const {
@@ -32,9 +31,11 @@ struct Operand {
     return role == Role::Lhs ? stage.getLhs() : stage.getRhs();
   }
 
+  bool realigns() const { return staging.load == Load::Realign; }
+
   mutable CopyOp copy;
   Role role;
-  MatrixTraits traits;
+
   Staging staging;
 };
 
@@ -132,7 +133,8 @@ void RolesPipeline::emitProducer() {
       Value source = operand.copy.getSource();
       Location loc = operand.copy.getLoc();
       if (operand.staging.method != CopyMethod::Tma) {
-        CopySyncOp::create(e, loc, source, row, col, operand.in(stage));
+        CopySyncOp::create(e, loc, source, row, col, operand.in(stage),
+                           operand.realigns());
         continue;
       }
       // Blocks that are neighbours along N want the same lhs.
@@ -221,17 +223,17 @@ Value LockstepPipeline::startCopy(const Operand &operand, StageOp stage,
     CopyAsyncOp::create(e, loc, source, row, col, operand.in(stage), needed);
     return {};
   }
-  ThreadCopy copy(operand.staging, operand.traits, decisions.tiling.threads());
-  return FetchOp::create(e, loc,
-                         VectorType::get(copy.wordsPerThread(), e.getI32Type()),
-                         source, row, col, needed, operand.copy.getType());
+  ThreadCopy copy(operand.staging, decisions.tiling.threads());
+  return FetchOp::create(
+      e, loc, VectorType::get(copy.wordsPerThread(), e.getI32Type()), source,
+      row, col, needed, operand.copy.getType(), operand.realigns());
 }
 
 void LockstepPipeline::finishCopy(const Operand &operand, StageOp stage,
                                   Value words) {
   if (words)
     StashOp::create(e, operand.copy.getLoc(), words, operand.copy.getSource(),
-                    operand.in(stage));
+                    operand.in(stage), operand.realigns());
 }
 
 /// The fragments of both operands for one atom's worth of K.
@@ -241,7 +243,7 @@ Values LockstepPipeline::loadSlice(Value position, int slice) {
   Values fragments;
   for (const Operand &operand : operands) {
     bool isLhs = operand.role == Role::Lhs;
-    ElementType element = operand.traits.type == ElementType::TF32
+    ElementType element = operand.staging.matrix.type == ElementType::TF32
                               ? ElementType::TF32
                               : atom->typeOf(operand.role);
     auto type = e.getType<TileType>(
@@ -328,13 +330,11 @@ static LogicalResult pipeline(KernelOp kernel) {
   FailureOr<Decisions> decisions = decisionsOf(kernel);
   if (failed(decisions))
     return failure();
-  FailureOr<KernelForm> form = KernelForm::match(kernel);
+  if (decisions->tiling.atom->isVector())
+    return success();
+  FailureOr<KernelForm> form = KernelForm::matchLaidOut(kernel);
   if (failed(form))
     return failure();
-  if (!form->lhs.getType().getLayout() || !form->rhs.getType().getLayout() ||
-      !form->dot.getType().getLayout())
-    return form->dot.emitOpError(
-        "has no layouts; run gemm-assign-layouts first");
 
   if (decisions->tiling.atom->isAsync())
     RolesPipeline(*form, *decisions).run();

@@ -13,29 +13,25 @@ using namespace mlir;
 using namespace tilegemm;
 using namespace tilegemm::gemm;
 
-static LogicalResult setAtom(PlannedOpInterface op) {
+static LogicalResult selectAtom(PlannedOpInterface op) {
   FailureOr<Target> target = targetOf(op);
   if (failed(target))
     return failure();
   FailureOr<Request> request = requestOf(op);
   if (failed(request))
     return failure();
-  Result<const Atom *> atom =
-      selectAtom(request->problem, *target->arch, request->pins);
-  if (!atom)
-    return emitError(op.getLoc(), atom.error().message);
-
-  op.setAtomAttr(AtomAttr::get(op.getContext(), *atom));
-  if (std::string fallback = describeFallback(request->problem, **atom);
-      !fallback.empty())
-    emitRemark(op.getLoc(), concat("on ", target->arch->name, ", ", fallback));
+  auto atoms = selectAtoms(request->problem, *target->arch, request->pins);
+  if (!atoms)
+    return emitError(op.getLoc(), atoms.error().message);
+  if (atoms->size() == 1)
+    setAtom(op, request->problem, *atoms->front());
   return success();
 }
 
 namespace {
 struct SelectAtom : gemm::impl::GemmSelectAtomBase<SelectAtom> {
   void runOnOperation() override {
-    if (failed(forEachPlannedOp(getOperation(), setAtom)))
+    if (failed(forEachPlannedOp(getOperation(), selectAtom)))
       signalPassFailure();
   }
 };

@@ -39,7 +39,9 @@ static LogicalResult setConfig(PlannedOpInterface op) {
   if (failed(ranking))
     return failure();
   const Plan &best = ranking->plans.front();
-  op.setAtomAttr(AtomAttr::get(op.getContext(), best.tiling.atom));
+  // Like the config, the atom is in the op's own orientation.
+  const Atom &atom = *best.tiling.atom;
+  setAtom(op, requestOf(op)->problem, best.swap ? atom.swapped() : atom);
   op.setConfigAttr(ConfigAttr::get(op.getContext(), best.config()));
   op.setBlocksPerSm(best.blocksPerSm);
   explain(op.getLoc(), *ranking);

@@ -3,6 +3,7 @@
 #include "tilegemm/Dialect/Utils/Decisions.h"
 
 #include "tilegemm/Dialect/Utils/KernelForm.h"
+#include "tilegemm/Planner/AtomSelection.h"
 
 using namespace mlir;
 using namespace tilegemm;
@@ -64,6 +65,16 @@ FailureOr<Ranking> gemm::rankingOf(PlannedOpInterface op) {
   return std::move(*ranking);
 }
 
+void gemm::setAtom(PlannedOpInterface op, const Problem &problem,
+                   const Atom &atom) {
+  AtomAttr attr = AtomAttr::get(op.getContext(), &atom);
+  std::string fallback = describeFallback(problem, atom);
+  if (attr != op.getAtomAttr() && !fallback.empty())
+    emitRemark(op.getLoc(),
+               concat("on ", targetOf(op)->arch->name, ", ", fallback));
+  op.setAtomAttr(attr);
+}
+
 FailureOr<Decisions> gemm::decisionsOf(KernelOp kernel) {
   FailureOr<Target> target = targetOf(kernel);
   if (failed(target))
@@ -73,12 +84,17 @@ FailureOr<Decisions> gemm::decisionsOf(KernelOp kernel) {
   std::optional<uint32_t> blocksPerSm = kernel.getBlocksPerSm();
   if (!kernel.getAtomAttr() || !blocksPerSm || !config.tile || !config.warps ||
       !config.stages || !config.cluster || !config.splitK || !config.schedule ||
-      !config.pdl)
+      !config.pdl || !config.loadA || !config.loadB)
     return emitError(kernel.getLoc(), "the kernel's config is not complete; "
                                       "run gemm-select-config first");
 
   WarpTiling tiling = {&kernel.getAtomAttr().getAtom(), *config.tile,
                        *config.warps};
+  if (!tiling.atom->existsOn(*target->arch))
+    return emitError(
+        kernel.getLoc(),
+        concat(target->arch->name, " has no atom ", tiling.atom->name(),
+               " for these types; compile the kernel again from its source"));
   int blocks = static_cast<int>(*blocksPerSm);
   WorkGrid grid = {.schedule = *config.schedule,
                    .tile = tiling.tile,
@@ -88,7 +104,15 @@ FailureOr<Decisions> gemm::decisionsOf(KernelOp kernel) {
                    .residentBlocks = target->smCount * blocks,
                    .partialBytes = tiling.partialBytes(),
                    .countersPerTile = tiling.warps.size()};
-  return Decisions{*target, tiling, *config.stages, blocks, grid, *config.pdl};
+  return Decisions{*target,       tiling,        *config.stages,
+                   blocks,        grid,          *config.pdl,
+                   *config.loadA, *config.loadB, config.exp.value_or(0)};
+}
+
+Staging Decisions::stagingOf(Role role, Value matrix, bool tf32) const {
+  Load load = role == Role::Lhs ? lhsLoad : rhsLoad;
+  return stageOperand(*target.arch, tiling, role, traitsOf(matrix, tf32),
+                      load == Load::Repack ? Load::Direct : load);
 }
 
 LogicalResult

@@ -165,15 +165,21 @@ void Emitter::ifElse(Value condition, Body then, Body otherwise) {
 
 Values Emitter::valuesIf(Value condition, YieldingBody body,
                          ValueRange otherwise) {
+  return valuesIfElse(condition, otherwise.getTypes(), body,
+                      [&] { return Values(otherwise); });
+}
+
+Values Emitter::valuesIfElse(Value condition, TypeRange types,
+                             YieldingBody then, YieldingBody otherwise) {
   if (matchPattern(condition, m_One()))
-    return body();
-  auto branch = scf::IfOp::create(*this, otherwise.getTypes(), condition,
-                                  /*withElseRegion=*/true);
+    return then();
+  auto branch =
+      scf::IfOp::create(*this, types, condition, /*withElseRegion=*/true);
   InsertionGuard guard(*this);
   setInsertionPointToStart(branch.thenBlock());
-  scf::YieldOp::create(*this, body());
+  scf::YieldOp::create(*this, then());
   setInsertionPointToStart(branch.elseBlock());
-  scf::YieldOp::create(*this, otherwise);
+  scf::YieldOp::create(*this, otherwise());
   return branch.getResults();
 }
 

@@ -61,7 +61,8 @@ static LogicalResult checkFreeOp(Operation *op) {
                            "ops and exact math ops on scalars");
   if (isa<SplatOp, MapOp>(op) ||
       (isa<memref::DimOp>(op) && extentOf(op->getResult(0))) ||
-      (isa<memref::TransposeOp>(op) && isa<KernelOp>(op->getParentOp())))
+      (isa<memref::TransposeOp, RepackOp>(op) &&
+       isa<KernelOp>(op->getParentOp())))
     return success();
   return op->emitOpError("cannot be lowered here; a kernel has one "
                          "gemm.for_each_work with one K loop, and outside them "
@@ -179,6 +180,19 @@ FailureOr<KernelForm> KernelForm::match(KernelOp kernel) {
               [&](Operation *op) { return WalkResult(check(op)); })
           .wasInterrupted())
     return failure();
+  return form;
+}
+
+FailureOr<KernelForm> KernelForm::matchLaidOut(KernelOp kernel) {
+  FailureOr<KernelForm> form = match(kernel);
+  if (failed(form))
+    return failure();
+  FragmentsAttr sums = form->dot.getType().getLayout();
+  if (!sums ||
+      (!sums.getAtom().getAtom().isVector() &&
+       (!form->lhs.getType().getLayout() || !form->rhs.getType().getLayout())))
+    return form->dot.emitOpError(
+        "has no layouts; run gemm-assign-layouts first");
   return form;
 }
 

@@ -7,12 +7,17 @@
 using namespace tilegemm;
 using namespace tilegemm::emulator;
 
-GlobalMemory::GlobalMemory(const Manifest &manifest, const Binding &binding)
+GlobalMemory::GlobalMemory(const Manifest &manifest, const Binding &binding,
+                           std::span<std::byte> repacked, bool repacks)
     : partials(binding.size.partialBytes, kPoison),
-      counters(binding.size.counters) {
+      counters(binding.size.counters), repacked(repacked) {
   for (size_t i = 0; i < binding.arguments.size(); ++i)
     addRegion(concat("argument ", i), binding.arguments[i],
-              manifest.arguments[i].written, /*isWorkspace=*/false);
+              manifest.arguments[i].written && !repacks, /*isWorkspace=*/false);
+  addRegion(
+      "the repacked operands",
+      {repacked.data(), ElementType::U8, {1, std::ssize(repacked)}, {0, 1}},
+      /*written=*/repacks, /*isWorkspace=*/false);
   auto addWorkspace = [&](const char *name, void *data, int64_t bytes) {
     addRegion(name, {data, ElementType::U8, {1, bytes}, {0, 1}},
               /*written=*/true, /*isWorkspace=*/true);
@@ -112,6 +117,14 @@ void GlobalMemory::checkRead(Thread &thread, const std::byte *address,
     return;
   }
   thread.fail("out of bounds: reads ", describe(address, bytes));
+}
+
+void GlobalMemory::checkPrefetch(Thread &thread, const std::byte *address,
+                                 int64_t bytes) const {
+  if (std::ranges::none_of(regions, [&](const Region &region) {
+        return region.contains(address, bytes);
+      }))
+    thread.fail("out of bounds: prefetches ", describe(address, bytes));
 }
 
 void GlobalMemory::checkWrite(Thread &thread, const std::byte *address,

@@ -13,9 +13,13 @@ class Thread;
 /// thread whose access strays from it and from the arguments.
 class GlobalMemory {
 public:
-  GlobalMemory(const Manifest &manifest, const Binding &binding);
+  /// The launch that `repacks` writes `repacked`, and the next one reads it.
+  GlobalMemory(const Manifest &manifest, const Binding &binding,
+               std::span<std::byte> repacked, bool repacks);
 
-  WorkspaceRef workspace() { return {partials.data(), counters.data()}; }
+  WorkspaceRef workspace() {
+    return {partials.data(), counters.data(), repacked.data()};
+  }
   /// After the launch: the next one counts on finding the counters zero.
   Status checkCountersAreZero() const;
 
@@ -23,6 +27,8 @@ public:
   /// Only a `coherent` one may touch the workspace, which other blocks write.
   void checkRead(Thread &thread, const std::byte *address, int64_t bytes,
                  bool coherent) const;
+  void checkPrefetch(Thread &thread, const std::byte *address,
+                     int64_t bytes) const;
   /// A write may touch only the workspace and written arguments' elements.
   void checkWrite(Thread &thread, const std::byte *address,
                   int64_t bytes) const;
@@ -48,6 +54,7 @@ private:
 
   std::vector<std::byte> partials;
   std::vector<uint32_t> counters;
+  std::span<std::byte> repacked;
   std::vector<Region> regions;
 };
 

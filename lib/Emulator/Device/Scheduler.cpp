@@ -95,6 +95,7 @@ static EmulationReport reportOn(const Launch &launch) {
 Result<EmulationReport> emulator::runGrid(const Kernel &kernel,
                                           const Manifest &manifest,
                                           const Binding &binding,
+                                          int64_t blocks, GlobalMemory memory,
                                           uint64_t seed) {
   int clusterSize = manifest.grid.clusterSize();
   Result<StackPool> stacks =
@@ -104,8 +105,8 @@ Result<EmulationReport> emulator::runGrid(const Kernel &kernel,
     return stacks.error();
   Launch launch{.kernel = kernel,
                 .manifest = manifest,
-                .blocks = static_cast<uint32_t>(binding.size.blocks),
-                .global = GlobalMemory(manifest, binding),
+                .blocks = static_cast<uint32_t>(blocks),
+                .global = std::move(memory),
                 .params = {},
                 .stacks = std::move(*stacks),
                 .random = std::mt19937_64(seed),

@@ -5,7 +5,6 @@ import statistics
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from tilegemm.bench.cases import Case
@@ -34,8 +33,7 @@ class _Contest:
 
     def __init__(self, workload: Workload, pins: str | None, sampling: Sampling) -> None:
         self.case = workload.case
-        # Kernels take any sizes, so cases that differ in nothing else share them.
-        self.family = replace(self.case, suite="", m=0, n=0, k=0)
+        self.family = workload.family()
         self.arms: list[Arm] = []
         self._workload = workload
         self._rng = random.Random(f"{sampling.seed} {self.case}")
@@ -108,7 +106,7 @@ def _compiled_contests(
             return None
 
     memory = Memory(cases)
-    compiled: dict[Case, set[str | None]] = defaultdict(set)
+    compiled: dict[object, set[str | None]] = defaultdict(set)
     for start in range(0, len(cases), _BATCH):
         contests = [c for c in in_parallel(plan, cases[start : start + _BATCH]) if c]
         for contest in contests:

@@ -14,10 +14,12 @@ from typing import NamedTuple, TypeVar
 import torch
 
 from tilegemm import _native
+from tilegemm.bench.driver_cache import fill_driver_cache
 from tilegemm.bench.workload import ROTATION_BYTES, Multiply, Reference, Workload
 
 _MIN_LAUNCHES = 2
 _HANG_SECONDS = 20
+_compiled: set[object] = set()
 
 _Item = TypeVar("_Item")
 _Outcome = TypeVar("_Outcome")
@@ -61,7 +63,11 @@ def compile_ahead(arms: Sequence[Arm]) -> None:
     in_parallel(choose, [arm for arm in arms if not arm.config])
     legal = [arm for arm in arms if arm.config]
     # Threads that want the same kernel wait for each other, so start with different ones.
-    in_parallel(load, {arm.config: arm for arm in legal}.values())
+    distinct = {(arm.workload.family(), arm.config): arm for arm in legal}
+    new = [arm for kernel, arm in distinct.items() if kernel not in _compiled]
+    _compiled.update(distinct)
+    fill_driver_cache([arm.workload.inspect(arm.pins).loader() for arm in new])
+    in_parallel(load, new)
     in_parallel(load, [arm for arm in legal if not arm.failure])
     seconds = time.perf_counter() - started
     print(f"Compiled {_native.compiled_kernels() - before} kernels in {seconds:.1f} s", flush=True)

@@ -3,6 +3,7 @@
 import functools
 import math
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 import torch
 
@@ -80,6 +81,17 @@ class Workload:
     def _matrix(self, start: int, rows: int, columns: int, order: str) -> torch.Tensor:
         strides = (columns, 1) if order == "n" else (1, rows)
         return self._inputs.as_strided((rows, columns), strides, start)
+
+    def family(self) -> object:
+        """Kernels take any sizes, so cases that differ in nothing else share them."""
+        case = self.case
+        lines = (
+            case.k if case.layout[0] == "n" else case.m,
+            case.n if case.layout[1] == "n" else case.k,
+            case.n,
+        )
+        alignments = tuple(math.gcd(length, 16 // BYTES[case.type.storage]) for length in lines)
+        return replace(case, suite="", m=0, n=0, k=0), alignments
 
     def prepare(self, config: str | None) -> None:
         """Compiles and loads our kernel without launching it."""

@@ -75,7 +75,8 @@ def Gemm_FragmentsAttr : Gemm_Attr<"Fragments", "fragments"> {
   let summary = "How a tile is spread over the registers of a block's threads";
   let description = [{
     The tile's role (`lhs`, `rhs` or `acc`), the atom and the grid of warps fix
-    which thread holds which element.
+    which thread holds which element. With the atom `vector`, the elements are
+    dealt out to the threads in row-major order.
 
     ```mlir
     #gemm.fragments<acc, <m16n8k16, f16, f16, f32>, warps = 2 by 4>

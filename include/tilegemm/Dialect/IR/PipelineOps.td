@@ -12,6 +12,50 @@
 include "tilegemm/Dialect/IR/TileOps.td"
 
 //===----------------------------------------------------------------------===//
+// Before the work
+//===----------------------------------------------------------------------===//
+
+def Gemm_RepackOp : Gemm_Op<"repack", [HasParent<"KernelOp">]> {
+  let summary = "An aligned copy of an argument, in the workspace";
+  let description = [{
+    A launch before the kernel's makes the copy. It may have another layout and
+    a wider type, and each of its lines starts at a multiple of 16 bytes.
+
+    ```mlir
+    gemm.kernel @copies(%a: memref<64x63xf16>) {
+      %copy = gemm.repack %a : memref<64x63xf16> to memref<64x63xf16, strided<[?, 1]>>
+    }
+    ```
+  }];
+  let arguments = (ins Arg<Gemm_Matrix, "", [MemRead]>:$source);
+  let results = (outs Gemm_Matrix:$result);
+  let assemblyFormat = "$source attr-dict `:` type($source) `to` type($result)";
+  let extraClassDeclaration = [{
+    /// Major::None unless one stride is 1 and the other is dynamic.
+    Major getMajor();
+  }];
+  let hasVerifier = 1;
+}
+
+def Gemm_PrefetchOp : Gemm_Op<"prefetch"> {
+  let summary = "Asks L2 for a part of a matrix";
+  let description = [{
+    L2 sees every write, so this may run while an earlier kernel still writes the
+    matrix. With `box`, TMA does it by the tensor map that fills such a tile.
+
+    ```mlir
+    gemm.prefetch %a[%row, %k] size [%m, %n] : memref<64x4096xf16>
+    ```
+  }];
+  let arguments = !con(Gemm_SourceTile, (ins Index:$rows, Index:$cols,
+      OptionalAttr<TypeAttrOf<Gemm_LaidOutShared>>:$box));
+  let assemblyFormat = [{
+    $source `[` $row `,` $col `]` `size` `[` $rows `,` $cols `]` attr-dict
+    `:` type($source)
+  }];
+}
+
+//===----------------------------------------------------------------------===//
 // The ring
 //===----------------------------------------------------------------------===//
 
@@ -111,6 +155,7 @@ def Gemm_RolesOp : Gemm_Op<"roles", [
 
 //===----------------------------------------------------------------------===//
 // Filling a stage. Like gemm.copy, all read zeros beyond a matrix's edges.
+// With `realign`, threads load the aligned chunks around what they want.
 //===----------------------------------------------------------------------===//
 
 def Gemm_CopyTmaOp : Gemm_Op<"copy_tma"> {
@@ -155,7 +200,8 @@ def Gemm_CopySyncOp : Gemm_Op<"copy_sync"> {
     gemm.copy_sync %a[%row, %k] to %lhs : memref<64x63xf16> to !lhs
     ```
   }];
-  let arguments = !con(Gemm_SourceTile, (ins Gemm_LaidOutShared:$dest));
+  let arguments = !con(Gemm_SourceTile,
+                       (ins Gemm_LaidOutShared:$dest, UnitAttr:$realign));
   let assemblyFormat = [{
     $source `[` $row `,` $col `]` `to` $dest attr-dict
     `:` type($source) `to` qualified(type($dest))
@@ -168,7 +214,8 @@ def Gemm_FetchOp : Gemm_Op<"fetch"> {
   let summary = "Loads each thread's share of a tile, or zeros if not `needed`";
   let description = [{
     The first half of a copy to a tile of type `dest_type`. The block multiplies
-    while the loads are in flight, and then calls `gemm.stash`.
+    while the loads are in flight, and then calls `gemm.stash`. With `realign` on
+    both, a thread loads the aligned chunks around its elements.
 
     ```mlir
     %words = gemm.fetch %a[%row, %k] if %needed
@@ -176,7 +223,8 @@ def Gemm_FetchOp : Gemm_Op<"fetch"> {
     ```
   }];
   let arguments = !con(Gemm_SourceTile, (ins I1:$needed,
-                       TypeAttrOf<Gemm_LaidOutShared>:$dest_type));
+                       TypeAttrOf<Gemm_LaidOutShared>:$dest_type,
+                       UnitAttr:$realign));
   let results = (outs Gemm_Words:$words);
   let assemblyFormat = [{
     $source `[` $row `,` $col `]` `if` $needed attr-dict
@@ -192,7 +240,7 @@ def Gemm_StashOp : Gemm_Op<"stash"> {
     ```
   }];
   let arguments = (ins Gemm_Words:$words, Gemm_Matrix:$source,
-                       Gemm_LaidOutShared:$dest);
+                       Gemm_LaidOutShared:$dest, UnitAttr:$realign);
   let assemblyFormat = [{
     $words `from` $source `to` $dest attr-dict
     `:` type($words) `from` type($source) `to` qualified(type($dest))

@@ -54,7 +54,8 @@ def Gemm_ForEachWorkOp : Gemm_Op<"for_each_work", [
     of K unless the body has a `gemm.combine`.
 
     The bounds are constants, or `memref.dim`s of the kernel's arguments.
-    `iter_args` carries indices from one piece of work to the next.
+    `iter_args` carries indices from one piece of work to the next. With
+    `only_first`, the body runs for the block's first piece alone.
 
     ```mlir
     gemm.for_each_work (%row, %col, %k_begin, %k_end) in (%m, %n, %k)
@@ -64,7 +65,8 @@ def Gemm_ForEachWorkOp : Gemm_Op<"for_each_work", [
   }];
   let arguments = (ins Index:$m, Index:$n, Index:$k, Variadic<Index>:$inits,
       ConfinedAttr<DenseI32ArrayAttr, [DenseArrayCount<3>,
-          DenseArrayStrictlyPositive<DenseI32ArrayAttr>]>:$tile);
+          DenseArrayStrictlyPositive<DenseI32ArrayAttr>]>:$tile,
+      UnitAttr:$only_first);
   let regions = (region SizedRegion<1>:$region);
   let skipDefaultBuilders = 1;
   let builders = [OpBuilder<(ins "::mlir::ValueRange":$bounds, "Shape":$tile,

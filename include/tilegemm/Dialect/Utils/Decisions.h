@@ -26,6 +26,9 @@ mlir::FailureOr<Request> requestOf(PlannedOpInterface op);
 /// The legal plans for `op` on its module's target.
 mlir::FailureOr<Ranking> rankingOf(PlannedOpInterface op);
 
+/// Sets the atom, with a remark if it cannot take the inputs as they are.
+void setAtom(PlannedOpInterface op, const Problem &problem, const Atom &atom);
+
 /// What gemm-select-config chose for a kernel.
 struct Decisions {
   Target target;
@@ -34,6 +37,12 @@ struct Decisions {
   int blocksPerSm = 0;
   WorkGrid grid;
   bool dependentLaunch = false;
+  Load lhsLoad = Load::Direct, rhsLoad = Load::Direct;
+  int exp = 0; // EXP
+
+  /// How the tiles of `matrix`, which is already repacked if it is to be,
+  /// travel.
+  Staging stagingOf(Role role, mlir::Value matrix, bool tf32) const;
 };
 mlir::FailureOr<Decisions> decisionsOf(KernelOp kernel);
 

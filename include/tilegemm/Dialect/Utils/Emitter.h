@@ -104,6 +104,8 @@ public:
   /// What `body` gives if `condition` holds, else `otherwise`.
   Values valuesIf(mlir::Value condition, YieldingBody body,
                   mlir::ValueRange otherwise);
+  Values valuesIfElse(mlir::Value condition, mlir::TypeRange types,
+                      YieldingBody then, YieldingBody otherwise);
 
   void forLoop(Term begin, Term end, Term step,
                llvm::function_ref<void(Val)> body);

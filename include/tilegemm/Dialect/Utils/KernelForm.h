@@ -36,6 +36,9 @@ struct KernelForm {
   /// Says, at the op that is at fault, how a kernel departs from the form.
   static mlir::FailureOr<KernelForm> match(KernelOp kernel);
 
+  /// Also asks that gemm-assign-layouts has run.
+  static mlir::FailureOr<KernelForm> matchLaidOut(KernelOp kernel);
+
   Problem problem();
 };
 

@@ -1,0 +1,58 @@
+//===- VectorOps.td - The K loop of a matrix-vector product -*- tablegen -*-==//
+//
+// The kernel's config and the layout of the lhs fix which thread takes what.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef GEMM_VECTOR_OPS
+#define GEMM_VECTOR_OPS
+
+include "tilegemm/Dialect/IR/TileOps.td"
+
+def Gemm_ThreadSums : FixedVectorOfRankAndType<[1], [F16, F32, F64, I32]>;
+
+def Gemm_DotDirectOp : Gemm_Op<"dot_direct",
+    [AllTypesMatch<["sums", "result"]>]> {
+  let summary = "One K step that loads its operands straight into registers";
+  let description = [{
+    Each thread multiplies its share of the tiles at (`row`, `k`) and (`k`,
+    `col`), and adds that to sums of its own. Unless it is `masked`, both tiles
+    must lie wholly inside their matrices.
+
+    ```mlir
+    %next = gemm.dot_direct %a[%row, %k], %b[%col], %own {masked}
+        : memref<64x4095xf16>, memref<4095x1xf16>, vector<8xf32>
+    ```
+  }];
+  let arguments = (ins Arg<Gemm_Matrix, "", [MemRead]>:$lhs, Index:$row, Index:$k,
+                       Arg<Gemm_Matrix, "", [MemRead]>:$rhs, Index:$col,
+                       Gemm_ThreadSums:$sums, UnitAttr:$masked, UnitAttr:$tf32,
+                       UnitAttr:$realign_lhs, UnitAttr:$realign_rhs);
+  let results = (outs Gemm_ThreadSums:$result);
+  let assemblyFormat = [{
+    $lhs `[` $row `,` $k `]` `,` $rhs `[` $col `]` `,` $sums attr-dict
+    `:` type($lhs) `,` type($rhs) `,` type($sums)
+  }];
+}
+
+def Gemm_ReduceOp : Gemm_Op<"reduce", [AllTypesMatch<["acc", "result"]>]> {
+  let summary = "Adds up the threads' sums of `gemm.dot_direct` into a tile";
+  let description = [{
+    Gives `acc` plus the sums: by shuffles within a warp, and then through the
+    shared memory that `gemm-allocate-shared` puts at `offset`.
+
+    ```mlir
+    %total = gemm.reduce %own of %a, %sums
+        : vector<8xf32> of memref<64x4095xf16>, !sums
+    ```
+  }];
+  let arguments = (ins Gemm_ThreadSums:$sums, Gemm_Matrix:$lhs,
+                       Gemm_LaidOutTile:$acc, OptionalAttr<I32Attr>:$offset);
+  let results = (outs Gemm_LaidOutTile:$result);
+  let assemblyFormat = [{
+    $sums `of` $lhs `,` $acc attr-dict
+    `:` type($sums) `of` type($lhs) `,` qualified(type($acc))
+  }];
+}
+
+#endif // GEMM_VECTOR_OPS

@@ -1,0 +1,115 @@
+//===- OverlapLaunches.cpp - Start beside the kernel before ---------------===//
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "tilegemm/Dialect/Utils/Decisions.h"
+#include "tilegemm/Dialect/Utils/Emitter.h"
+#include "tilegemm/Dialect/Utils/KernelForm.h"
+#include "tilegemm/Passes.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace tilegemm::gemm {
+#define GEN_PASS_DEF_GEMMOVERLAPLAUNCHES
+#include "tilegemm/Passes.h.inc"
+} // namespace tilegemm::gemm
+
+using namespace mlir;
+using namespace tilegemm;
+using namespace tilegemm::gemm;
+
+namespace {
+/// An operand, as one of the pipelined ops loads it.
+struct Loaded {
+  Value matrix;
+  /// The tile that TMA fills, if it is TMA that loads it.
+  SharedType box;
+};
+} // namespace
+
+/// The lhs, and then the rhs.
+static SmallVector<Loaded> operandsOf(KernelOp kernel) {
+  SmallVector<Loaded> operands;
+  kernel.walk([&](Operation *op) {
+    TypeSwitch<Operation *>(op)
+        .Case([&](CopyTmaOp copy) {
+          operands.push_back({copy.getSource(), copy.getDest().getType()});
+        })
+        .Case<CopyAsyncOp, CopySyncOp, FetchOp>(
+            [&](auto copy) { operands.push_back({copy.getSource(), {}}); })
+        .Case([&](DotDirectOp dot) {
+          operands.append({{dot.getLhs(), {}}, {dot.getRhs(), {}}});
+        });
+  });
+  operands.truncate(std::min<size_t>(operands.size(), 2));
+  return operands;
+}
+
+/// Memory would be idle from the earlier kernel's last load to this one's
+/// first. Of the blocks that want the same tile, one asks for it.
+static void prefetchFirstTiles(Emitter &e, ForEachWorkOp main,
+                               ArrayRef<Loaded> operands, int steps) {
+  OpBuilder::InsertionGuard guard(e);
+  Shape tile = main.getTileShape();
+  auto work = ForEachWorkOp::create(e, main.getOperands().take_front(3), tile);
+  work.setOnlyFirst(true);
+  e.setInsertionPointToStart(work.getBody());
+  e.setInsertionPoint(YieldOp::create(e));
+
+  Val row = e(work.getRow()), col = e(work.getCol()), k = e(work.getKBegin());
+  Val depth = min(work.getKEnd() - k, steps * tile.k);
+  for (auto [isRhs, operand] : llvm::enumerate(operands)) {
+    auto [matrix, box] = operand;
+    if (MatrixView::of(matrix).repack || traitsOf(matrix).major == Major::None)
+      continue;
+    Values where = isRhs ? Values{matrix, k, col, depth, e.index(tile.n)}
+                         : Values{matrix, row, k, e.index(tile.m), depth};
+    e.ifThen(equal(isRhs ? row : col, 0), [&] {
+      gemm::PrefetchOp::create(e, TypeRange(), where)
+          .setBox(box ? std::optional(box) : std::nullopt);
+    });
+  }
+}
+
+static LogicalResult overlapLaunches(KernelOp kernel) {
+  FailureOr<Decisions> decisions = decisionsOf(kernel);
+  if (failed(decisions))
+    return failure();
+  if (!decisions->dependentLaunch)
+    return success();
+  // If there is a producer, its loop is the first.
+  ForEachWorkOp work;
+  kernel.walk([&](ForEachWorkOp found) { work = work ? work : found; });
+  SmallVector<Loaded> operands = operandsOf(kernel);
+  if (!work || operands.size() != 2)
+    return kernel.emitOpError(
+        "has no pipelined K loop; run gemm-pipeline first");
+
+  Emitter e(kernel.getBody()->findAncestorOpInBlock(*work));
+  int exp = decisions->exp; // EXP
+  int steps = exp & 4   ? 2 * decisions->stages
+              : exp & 8 ? std::max(decisions->stages / 2, 1)
+                        : decisions->stages; // EXP
+  if (!(exp & 1))                            // EXP
+    prefetchFirstTiles(e, work, operands, steps);
+  NVVM::GriddepcontrolOp::create(e, NVVM::GridDepActionKind::wait);
+  if (exp & 2) {
+    e.setInsertionPointAfter(work);
+    if (!isa<RolesOp>(work->getParentOp()) &&
+        (decisions->grid.schedule == Schedule::DataParallel ||
+         decisions->grid.schedule == Schedule::ClusterSplitK))
+      e.setInsertionPointAfter(
+          llvm::to_vector(work.getBody()->getOps<scf::ForOp>()).back());
+  }
+  NVVM::GriddepcontrolOp::create(e, NVVM::GridDepActionKind::launch_dependents);
+  return success();
+}
+
+namespace {
+struct OverlapLaunchesPass
+    : gemm::impl::GemmOverlapLaunchesBase<OverlapLaunchesPass> {
+  void runOnOperation() override {
+    if (failed(overlapLaunches(getOperation())))
+      signalPassFailure();
+  }
+};
+} // namespace

@@ -1,0 +1,71 @@
+//===- Registers.cpp - How many registers a plan needs --------------------===//
+
+#include "Registers.h"
+
+#include "tilegemm/Hardware/VectorTiling.h"
+
+using namespace tilegemm;
+
+/// The registers that hold a warp's operands for one atom's worth of K.
+static int fragmentRegisters(const WarpTiling &tiling) {
+  const Atom &atom = *tiling.atom;
+  int values = tiling.repeats().m * atom.fragment(Role::Lhs).values() +
+               tiling.repeats().n * atom.fragment(Role::Rhs).values();
+  return values * bitsOf(atom.a) / 32;
+}
+
+/// The registers that a thread's share of a copy keeps busy in the main loop.
+static int copyRegisters(const Staging &staging, int threads) {
+  ThreadCopy copy(staging, threads);
+  const MatrixTraits &source = staging.matrix;
+  if (staging.method == CopyMethod::Async)
+    return copy.units() * (source.extentBits < source.alignBits ? 3 : 2);
+  // Loads from the same line share an address.
+  int addresses =
+      copy.runsPerUnit * (source.major == Major::None ? copy.run.loads() : 1);
+  bool converts = copy.transposes || copy.run.realigns ||
+                  source.type != staging.layout.type;
+  return copy.units() *
+             (copy.runsPerUnit * copy.run.loadedWords() + 2 * addresses) +
+         (converts ? 16 : 0);
+}
+
+static int vectorRegisters(const Plan &plan) {
+  constexpr int kLoopAndAddresses = 16;
+  VectorTiling tiling(plan.tiling, plan.lhs.matrix);
+  RunLoad lhs = tiling.lhsRun(plan.lhs.matrix, plan.lhsLoad == Load::Realign);
+  RunLoad rhs = tiling.rhsRun(plan.rhs.matrix, plan.rhsLoad == Load::Realign);
+  int sumWords = std::max(bitsOf(plan.tiling.atom->accumulator) / 32, 1);
+  int depth = tiling.depthPerThread();
+  return kLoopAndAddresses + tiling.sumsPerThread() * sumWords +
+         tiling.linesPerThread * (lhs.pendingWords() + 1) +
+         tiling.vectors * std::max(depth / rhs.elements * rhs.pendingWords(),
+                                   depth * sumWords);
+}
+
+int tilegemm::mainLoopRegisters(const Plan &plan) {
+  constexpr int kLoopAndAddresses = 36;
+  const WarpTiling &tiling = plan.tiling;
+  const Atom &atom = *tiling.atom;
+  if (atom.isVector())
+    return vectorRegisters(plan);
+  int sums = tiling.sumsPerThread() * bitsOf(atom.accumulator) / 32;
+  if (atom.isAsync())
+    return kLoopAndAddresses + (atom.truncatesSums ? 2 * sums : sums);
+  return kLoopAndAddresses + sums + (atom.truncatesSums ? 16 : 0) +
+         2 * fragmentRegisters(tiling) +
+         copyRegisters(plan.lhs, tiling.threads()) +
+         copyRegisters(plan.rhs, tiling.threads());
+}
+
+int tilegemm::workLoopRegisters(const Plan &plan) {
+  return (plan.grid.takesTurns() && !plan.tiling.atom->isAsync() ? 16 : 0) +
+         (plan.grid.usesWorkspace() ? 16 : 0);
+}
+
+int tilegemm::registerLimit(const Plan &plan) {
+  if (!plan.tiling.atom->isAsync())
+    return registersPerThread(plan.threads);
+  return shareRegisters(plan.tiling.threads(), plan.copiesThroughRegisters())
+      .consumer;
+}

@@ -1,0 +1,24 @@
+//===- Registers.h - How many registers a plan needs ------------*- C++ -*-===//
+//
+// Only ptxas knows for certain. These estimates keep the planner's own choices
+// clear of spills, which the tests check.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILEGEMM_LIB_PLANNER_REGISTERS_H
+#define TILEGEMM_LIB_PLANNER_REGISTERS_H
+
+#include "tilegemm/Planner/Plan.h"
+
+namespace tilegemm {
+
+/// For each thread that multiplies, in the K loop.
+int mainLoopRegisters(const Plan &plan);
+/// What the work loop keeps alive across the K loop, for the stores after it.
+int workLoopRegisters(const Plan &plan);
+/// What such a thread may have if its block is alone on the SM.
+int registerLimit(const Plan &plan);
+
+} // namespace tilegemm
+
+#endif // TILEGEMM_LIB_PLANNER_REGISTERS_H
