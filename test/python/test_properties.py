@@ -121,6 +121,31 @@ def test_any_config_of_a_schedule(backend, target, schedule, rng):
     )
 
 
+@pytest.mark.parametrize("target", FAMILIES)
+@pytest.mark.parametrize("load", ["direct", "realign", "repack"])
+@given(rng=randoms)
+def test_any_way_to_load_awkward_operands(backend, target, load, rng):
+    shape = draw_size(rng, 200), draw_size(rng, 200), draw_size(rng, 400)
+    product = draw_product(rng, backend, target, shape, awkward=True)
+    loads = rng.sample([load, rng.choice([load, "direct", "realign", "repack"])], 2)
+    product = replace(product, sm_count=rng.choice([None, 3]))
+    check_some_candidate(rng, backend, product, f"load_a={loads[0]}", f"load_b={loads[1]}")
+
+
+@pytest.mark.parametrize("target", FAMILIES)
+@pytest.mark.parametrize("swap", [0, 1], ids=["gemv", "gevm"])
+@pytest.mark.parametrize("awkward", [False, True], ids=["aligned", "awkward"])
+@given(rng=randoms)
+def test_any_vector_kernel(backend, target, swap, awkward, rng):
+    outputs, vectors = draw_size(rng, 300), rng.choice([1, 1, 1, rng.randint(2, 8)])
+    shape = (vectors, outputs) if swap else (outputs, vectors)
+    product = draw_product(rng, backend, target, (*shape, draw_size(rng, 1500)), awkward=awkward)
+    product = replace(product, sm_count=rng.choice([None, 2, 5]), config=f"atom=vector,swap={swap}")
+    product = replace(product, config=rng.choice(product.candidates()))
+    note(product)
+    product.check(backend)
+
+
 @pytest.mark.parametrize("target", ["sm_90a"])
 @pytest.mark.parametrize("atom", ["wgmma", "mma"])
 @given(rng=randoms)

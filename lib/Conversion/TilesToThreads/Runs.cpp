@@ -90,7 +90,7 @@ Values gemm::startRuns(ThreadEmitter &e, const RunLoad &run,
   auto loadChunks = [&] {
     Values words;
     for (auto [step, at] : llvm::zip(steps, chunks)) {
-      for (Val chunk : ArrayRef<Val>({at.low, at.high}).take_front(run.loads()))
+      for (Value chunk : run.shifts ? Values{at.low, at.high} : Values{at.low})
         words.append(e.unpack(
             e.emit<LdGlobalOp>(e.wordsType(run.words()), e.globalAddress(chunk),
                                cursor.isInside(step), /*coherent=*/false)));
