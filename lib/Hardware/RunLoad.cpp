@@ -11,5 +11,6 @@ RunLoad::RunLoad(const MatrixTraits &source, int elements, bool mayRealign)
       hasLines ? std::min(source.accessBits() / elementBits, elements) : 1;
   realigns = mayRealign && hasLines && bits() >= 32 && pieces() > 1;
   shifts = realigns && source.alignBits < bits();
+  period = std::max(bits() / source.alignBits, 1);
   masks = realigns && source.extentBits < bits();
 }

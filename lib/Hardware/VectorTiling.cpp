@@ -6,7 +6,8 @@
 
 using namespace tilegemm;
 
-VectorTiling::VectorTiling(const WarpTiling &tiling, const MatrixTraits &matrix)
+VectorTiling::VectorTiling(const WarpTiling &tiling, const MatrixTraits &matrix,
+                           bool realigns)
     : isAlongK(matrix.major != Major::Column), threads(tiling.threads()),
       vectors(static_cast<int>(tiling.tile.n)),
       unitElements(kMaxAccessBits / bitsOf(matrix.type)) {
@@ -20,6 +21,9 @@ VectorTiling::VectorTiling(const WarpTiling &tiling, const MatrixTraits &matrix)
             isPowerOfTwo(threads) && tiling.warps.n == 1 &&
             threadsPerLine >= 1 && threadsPerLine <= threads &&
             linesPerThread >= 1 && linesPerThread <= kMaxLinesPerThread;
+  RunLoad run = lhsRun(matrix, realigns);
+  rotates = isWhole && run.shifts && linesPerThread > 1 &&
+            lineGroups() % run.period == 0;
 }
 
 int VectorTiling::sumsAcrossWarps() const {
@@ -32,6 +36,8 @@ RunLoad VectorTiling::lhsRun(const MatrixTraits &lhs, bool realigns) const {
 }
 
 RunLoad VectorTiling::rhsRun(MatrixTraits rhs, bool realigns) const {
+  if (rotates && !isAlongK)
+    return {rhs, 1, false};
   // Only a column's elements are wanted together.
   if (rhs.major == Major::Row)
     rhs.major = Major::None;

@@ -108,7 +108,7 @@ std::vector<Shape> Enumerator::vectorTiles() const {
   if (shape.n > kMaxVectors && breadth != Breadth::Anything)
     return {};
   int64_t unit = kMaxAccessBits / bitsOf(problem.a.type);
-  int64_t least = kWarpSize * unit, most = 64 * least;
+  int64_t least = kWarpSize * unit, most = 128 * least;
   bool isAlongK = problem.a.major != Major::Column;
   int64_t leastM = isAlongK ? 1 : unit, leastK = isAlongK ? unit : 1;
 
@@ -130,6 +130,8 @@ std::vector<Grid> Enumerator::warpGrids(const Shape &tile) const {
   std::vector<int> counts = {1, 2, 4, 8};
   if (atom.isAsync())
     counts = {4, 8, 12};
+  if (atom.isVector())
+    counts = {1, 2, 4, 8, 16};
   if (breadth == Breadth::Anything)
     counts = {1, 2, 3, 4, 6, 8, 12, 16};
   if (pins.warpCount)
@@ -258,7 +260,6 @@ void Enumerator::chooseSchedule(Plan plan) {
     schedules = {*pins.schedule};
 
   plan.dependentLaunch = pins.pdl.value_or(target.arch->hasDependentLaunch());
-  plan.exp = pins.exp; // EXP
   WorkGrid &grid = plan.grid;
   for (Schedule schedule : schedules) {
     // A pinned split_k=1 asks that K stay whole.

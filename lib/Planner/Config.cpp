@@ -61,8 +61,7 @@ static Status parseField(const std::string &key, const std::string &value,
       return makeError("bad config field '", key, "=", value, "'; write ", key,
                        "=0 or ", key, "=1");
     (key == "swap" ? config.swap : config.pdl) = isOn;
-  } else if (key == "exp") {
-    config.exp = counts[0]; // EXP
+
   } else if (key == "load_a" || key == "load_b") {
     for (Load load : {Load::Direct, Load::Realign, Load::Repack})
       if (value == nameOf(load)) {
@@ -120,7 +119,6 @@ std::string tilegemm::toString(const Config &config) {
        {std::pair("load_a", config.loadA), std::pair("load_b", config.loadB)})
     if (load)
       add(key, std::optional(nameOf(*load)));
-  add("exp", config.exp); // EXP
   return text;
 }
 
@@ -132,7 +130,6 @@ Config tilegemm::merge(const Config &strong, const Config &weak) {
   fill(&Config::atom, &Config::tile, &Config::stages, &Config::cluster,
        &Config::splitK, &Config::schedule, &Config::swap, &Config::pdl,
        &Config::loadA, &Config::loadB);
-  fill(&Config::exp); // EXP
   if (!strong.warps && !strong.warpCount)
     fill(&Config::warps, &Config::warpCount);
   return config;

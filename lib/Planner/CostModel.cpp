@@ -147,8 +147,9 @@ double Model::copyClocks() const {
 }
 
 double Model::vectorClocks() const {
-  VectorTiling tiling(plan.tiling, problem.a);
+  VectorTiling tiling(plan.tiling, problem.a, plan.lhsLoad == Load::Realign);
   RunLoad lhs = tiling.lhsRun(problem.a, plan.lhsLoad == Load::Realign);
+  lhs.shifts &= !tiling.rotates;
   RunLoad rhs = tiling.rhsRun(problem.b, plan.rhsLoad == Load::Realign);
   double loads =
       tiling.linesPerThread * loadInstructions(lhs, atom.a, problem.a.type) +
@@ -183,7 +184,7 @@ double Model::memoryBytes() const {
 double Model::waveClocks(double blocks, double stepsEach) const {
   double latency =
       plan.copiesThroughRegisters()
-          ? c.loadLatency + stepClocks
+          ? c.loadLatency + (atom.isVector() ? stepClocks : copyClocks())
           : std::max(c.loadLatency / (plan.stages - 1), c.stepLatency);
   if (plan.copiesThroughRegisters() && atom.isAsync())
     latency = c.loadLatency *

@@ -19,6 +19,5 @@ Config Plan::config() const {
   config.pdl = dependentLaunch;
   config.loadA = lhsLoad;
   config.loadB = rhsLoad;
-  config.exp = exp; // EXP
   return swap ? config.transposed() : config;
 }

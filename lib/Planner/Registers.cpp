@@ -32,7 +32,8 @@ static int copyRegisters(const Staging &staging, int threads) {
 
 static int vectorRegisters(const Plan &plan) {
   constexpr int kLoopAndAddresses = 16;
-  VectorTiling tiling(plan.tiling, plan.lhs.matrix);
+  VectorTiling tiling(plan.tiling, plan.lhs.matrix,
+                      plan.lhsLoad == Load::Realign);
   RunLoad lhs = tiling.lhsRun(plan.lhs.matrix, plan.lhsLoad == Load::Realign);
   RunLoad rhs = tiling.rhsRun(plan.rhs.matrix, plan.rhsLoad == Load::Realign);
   int sumWords = std::max(bitsOf(plan.tiling.atom->accumulator) / 32, 1);
@@ -52,7 +53,8 @@ int tilegemm::mainLoopRegisters(const Plan &plan) {
   int sums = tiling.sumsPerThread() * bitsOf(atom.accumulator) / 32;
   if (atom.isAsync())
     return kLoopAndAddresses + (atom.truncatesSums ? 2 * sums : sums);
-  return kLoopAndAddresses + sums + (atom.truncatesSums ? 16 : 0) +
+  return kLoopAndAddresses + sums +
+         (atom.truncatesSums ? 16 + fragmentRegisters(tiling) : 0) +
          2 * fragmentRegisters(tiling) +
          copyRegisters(plan.lhs, tiling.threads()) +
          copyRegisters(plan.rhs, tiling.threads());

@@ -26,6 +26,8 @@ struct RunLoad {
   bool realigns, shifts, masks;
   /// The elements of the widest load that is aligned and inside the line.
   int pieceElements;
+  /// Runs that are a multiple of this many lines apart have the same shift.
+  int period;
 
   int bits() const { return elements * elementBits; }
   int words() const { return (bits() + 31) / 32; }

@@ -2,7 +2,7 @@
 //
 // The lhs is the matrix, and each of its elements is used once, so it goes from
 // global memory straight to registers. In each K step a thread loads the same
-// 16 bytes of a few neighbouring lines, and the rhs at those K.
+// 16 bytes of a few lines, and the rhs at those K.
 //
 //   lines along K: a thread sums       lines along M: a thread sums 16 bytes'
 //   one row for each of its lines      worth of rows over all of its lines
@@ -23,13 +23,19 @@ inline constexpr int kMaxVectors = 8;
 inline constexpr int kMaxLinesPerThread = 16;
 
 struct VectorTiling {
-  VectorTiling(const WarpTiling &tiling, const MatrixTraits &matrix);
+  VectorTiling(const WarpTiling &tiling, const MatrixTraits &matrix,
+               bool realigns = false);
 
   /// Whether the tile divides evenly, and in powers of two, among the threads.
   bool isWhole;
   bool isAlongK;
   int threads, vectors;
   int unitElements, threadsPerLine, linesPerThread;
+  /// A thread's lines are not neighbours but `lineGroups()` apart, which gives
+  /// them one shift. It can then rotate the few values that meet them instead.
+  bool rotates;
+
+  int lineGroups() const { return threads / threadsPerLine; }
 
   int rowsPerThread() const { return isAlongK ? linesPerThread : unitElements; }
   int depthPerThread() const {

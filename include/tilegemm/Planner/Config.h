@@ -30,7 +30,6 @@ struct Config {
   std::optional<bool> pdl;
   /// What to do about an A or a B that is unaligned, or in an awkward layout.
   std::optional<Load> loadA, loadB;
-  std::optional<int> exp; // EXP
 
   /// The same choices for the transposed problem.
   Config transposed() const;

@@ -17,7 +17,6 @@ struct Plan {
   WorkGrid grid;
   bool dependentLaunch = false;
   Load lhsLoad = Load::Direct, rhsLoad = Load::Direct;
-  std::optional<int> exp; // EXP
 
   // What follows from those choices.
   Staging lhs, rhs, result;

@@ -91,6 +91,13 @@ Val GlobalCursor::address(Coord step) const {
                                          e.materialize(1, e.getI64Type())));
 }
 
+Val GlobalCursor::bytesOfLines(int lines) const {
+  if (lines * bits % 8 == 0)
+    return strides.row * (lines * bits / 8);
+  return e.emit<arith::ShRSIOp>(strides.row * lines,
+                                e.materialize(1, e.getI64Type()));
+}
+
 Val GlobalCursor::bitInByte(Coord step) const {
   return ((offset + offsetOf(step)).i32() & 1) * bits;
 }

@@ -37,6 +37,8 @@ public:
 
   /// Of the byte that holds the element.
   Val address(Coord step) const;
+  /// The distance that `lines` lines make, which must be whole bytes.
+  Val bytesOfLines(int lines) const;
   /// Where in that byte a 4-bit element starts.
   Val bitInByte(Coord step) const;
   /// The addresses of the matrix's lowest byte, and of the one past its

@@ -85,8 +85,16 @@ Values gemm::startRuns(ThreadEmitter &e, const RunLoad &run,
     return pending;
   }
 
-  auto chunks = llvm::map_to_vector(
-      steps, [&](Coord step) { return chunksOf(e, run, cursor, step); });
+  SmallVector<Chunks> chunks;
+  std::map<std::pair<int, int>, Chunks> inPeriod;
+  for (Coord step : steps) {
+    int line = step.row % run.period;
+    Chunks &first = inPeriod[{line, step.col}];
+    if (!first.low)
+      first = chunksOf(e, run, cursor, {line, step.col});
+    Val skipped = cursor.bytesOfLines(step.row - line);
+    chunks.push_back({first.low + skipped, first.high + skipped, first.shift});
+  }
   auto loadChunks = [&] {
     Values words;
     for (auto [step, at] : llvm::zip(steps, chunks)) {
@@ -121,6 +129,11 @@ Values gemm::startRuns(ThreadEmitter &e, const RunLoad &run,
   return pending;
 }
 
+/// A word whose lowest `count` bits are set, for any count.
+static Val lowBits(ThreadEmitter &e, Val count) {
+  return select(count >= 32, -1, (e.i32(1) << (max(count, 0) & 31)) - 1);
+}
+
 Values gemm::shiftDown(ThreadEmitter &e, ValueRange both, Val shift,
                        int granule) {
   Values words = both;
@@ -138,6 +151,17 @@ Values gemm::shiftDown(ThreadEmitter &e, ValueRange both, Val shift,
   return words;
 }
 
+Values gemm::finishRotated(ThreadEmitter &e, const RunLoad &run,
+                           ValueRange pending, Val shift) {
+  Values words;
+  for (int i = 0; i < run.words(); ++i) {
+    Val fromHigh = lowBits(e, shift - 32 * i);
+    words.push_back((pending[i] & (fromHigh ^ -1)) |
+                    (pending[run.words() + i] & fromHigh));
+  }
+  return words;
+}
+
 Values gemm::finishRun(ThreadEmitter &e, const RunLoad &run,
                        ValueRange pending) {
   if (!run.realigns)
@@ -150,9 +174,7 @@ Values gemm::finishRun(ThreadEmitter &e, const RunLoad &run,
     return words;
   // What lies past the line's end may be a NaN, which no zero cancels.
   Val inside = min(max(e(pending.back()), 0), run.elements) * run.elementBits;
-  for (auto [index, word] : llvm::enumerate(words)) {
-    Val kept = max(inside - 32 * index, 0);
-    word = word & select(kept >= 32, -1, (e.i32(1) << (kept & 31)) - 1);
-  }
+  for (auto [index, word] : llvm::enumerate(words))
+    word = word & lowBits(e, inside - 32 * index);
   return words;
 }

@@ -19,6 +19,11 @@ Values startRuns(ThreadEmitter &e, const RunLoad &run,
 Values finishRun(ThreadEmitter &e, const RunLoad &run,
                  mlir::ValueRange pending);
 
+/// Cheaper than shifting, for a run that needs no mask: each element stays
+/// where it lies in its chunk, so they come rotated up by `shift` bits.
+Values finishRotated(ThreadEmitter &e, const RunLoad &run,
+                     mlir::ValueRange pending, Val shift);
+
 /// The half of `words` that starts `shift` bits in. The shift is a multiple of
 /// `granule` bits.
 Values shiftDown(ThreadEmitter &e, mlir::ValueRange words, Val shift,

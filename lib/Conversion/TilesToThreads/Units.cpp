@@ -49,11 +49,19 @@ Values Units::load(const GlobalCursor &cursor) const {
 }
 
 Values Units::finish(ValueRange words, int index) const {
-  size_t each = run.pendingWords();
+  auto pendingOf = [&](int unit, int i) {
+    size_t each = run.pendingWords();
+    return words.slice((size_t(unit) * runsPerUnit + i) * each, each);
+  };
+  // Saying that passes share their shift and mask saves the registers for them.
+  int twin = linesPerPass % run.period == 0 ? index % panels : index;
   SmallVector<Values> runs;
-  for (int i = 0; i < runsPerUnit; ++i)
-    runs.push_back(
-        finishRun(e, run, words.slice((index * runsPerUnit + i) * each, each)));
+  for (int i = 0; i < runsPerUnit; ++i) {
+    Values pending = pendingOf(index, i).take_front(run.loadedWords());
+    llvm::append_range(pending,
+                       pendingOf(twin, i).drop_front(run.loadedWords()));
+    runs.push_back(finishRun(e, run, pending));
+  }
 
   Values lines;
   for (int line = 0; line < unitLines; ++line) {

@@ -15,78 +15,150 @@ using namespace mlir;
 using namespace tilegemm;
 using namespace tilegemm::gemm;
 
-/// A thread's first row and its first K, in the tile.
-static Point threadOrigin(Lowering &e, const VectorTiling &tiling) {
-  Point inLines = {e.thread() / tiling.threadsPerLine * tiling.linesPerThread,
-                   e.thread() % tiling.threadsPerLine * tiling.unitElements};
-  return tiling.isAlongK ? inLines : inLines.transposed();
-}
-
 //===----------------------------------------------------------------------===//
 // A step
 //===----------------------------------------------------------------------===//
 
-/// The elements of the run `index` of `pending`, in the type of the sums.
-static Values valuesOf(Lowering &e, DotDirectOp op, const RunLoad &run,
-                       ElementType from, ValueRange pending, size_t index) {
+namespace {
+class Step {
+public:
+  Step(Lowering &e, DotDirectOp op);
+  Values multiply();
+
+private:
+  MatrixTraits traitsIn(Value matrix) {
+    MatrixTraits traits = traitsOf(matrix);
+    if (!op.getMasked())
+      traits.extentBits = kMaxAccessBits;
+    return traits;
+  }
+  Values start(const RunLoad &run, Value matrix, Major major, Point at,
+               ArrayRef<Coord> steps);
+  Values decode(ValueRange words, int count, ElementType from);
+  /// For each column of the rhs, its values at the thread's K.
+  SmallVector<Values> finishFactors();
+
+  Lowering &e;
+  DotDirectOp op;
+  MatrixTraits lhs = traitsIn(op.getLhs()), rhs = traitsIn(op.getRhs());
+  VectorTiling tiling = {e.kernel.decisions.tiling, lhs, op.getRealignLhs()};
+  RunLoad lhsRun = tiling.lhsRun(lhs, op.getRealignLhs());
+  RunLoad rhsRun = tiling.rhsRun(rhs, op.getRealignRhs());
+  Values lhsPending, rhsPending;
+};
+} // namespace
+
+/// Starts all of the step's loads.
+Step::Step(Lowering &e, DotDirectOp op) : e(e), op(op) {
+  int lineStep = tiling.rotates ? tiling.lineGroups() : 1;
+  Major major = tiling.isAlongK ? Major::Row : Major::Column;
+  Point inTile = {e.thread() / tiling.threadsPerLine *
+                      (tiling.rotates ? 1 : tiling.linesPerThread),
+                  e.thread() % tiling.threadsPerLine * tiling.unitElements};
+  Point origin = inTile.inLines(major) + Point{e[op.getRow()], e[op.getK()]};
+
+  SmallVector<Coord> lines, columns;
+  for (int line = 0; line < tiling.linesPerThread; ++line)
+    lines.push_back({line * lineStep, 0});
+  for (int col = 0; col < tiling.vectors; ++col)
+    for (int k = 0; k < tiling.depthPerThread(); k += rhsRun.elements)
+      columns.push_back({col, k * (tiling.isAlongK ? 1 : lineStep)});
+  rhsPending = start(rhsRun, op.getRhs(), Major::Column,
+                     {e[op.getCol()], origin.col}, columns);
+  lhsPending = start(lhsRun, op.getLhs(), major, origin.inLines(major), lines);
+}
+
+Values Step::start(const RunLoad &run, Value matrix, Major major, Point at,
+                   ArrayRef<Coord> steps) {
+  GlobalCursor cursor(e, matrix, major, at);
+  if (!op.getMasked())
+    cursor.assumeInside();
+  return startRuns(e, run, cursor, steps);
+}
+
+/// The elements of `words`, in the type of the sums.
+Values Step::decode(ValueRange words, int count, ElementType from) {
   Type element = op.getType().getElementType();
-  size_t each = run.pendingWords();
-  Values words = finishRun(e, run, pending.slice(index * each, each));
   ElementType to = from == ElementType::F32 && op.getTf32()
                        ? ElementType::TF32
                        : elementTypeOf(element);
-  Val packed = e.pack(widen(e, words, run.elements, from, to));
-  int64_t count =
-      32 * cast<VectorType>(packed.getType()).getNumElements() / bitsOf(to);
-  Values values = e.unpack(packed.as(VectorType::get(count, element)));
-  values.truncate(run.elements);
+  Values wide = widen(e, words, count, from, to);
+  Values values = e.unpack(e.pack(wide).as(
+      VectorType::get(32 * std::ssize(wide) / bitsOf(to), element)));
+  values.truncate(count);
   return values;
 }
 
-static void lowerDotDirect(Lowering &e, DotDirectOp op) {
-  MatrixTraits lhs = traitsOf(op.getLhs()), rhs = traitsOf(op.getRhs());
-  if (!op.getMasked())
-    lhs.extentBits = rhs.extentBits = kMaxAccessBits;
-  VectorTiling tiling(e.kernel.decisions.tiling, lhs);
-  RunLoad lhsRun = tiling.lhsRun(lhs, op.getRealignLhs());
-  RunLoad rhsRun = tiling.rhsRun(rhs, op.getRealignRhs());
+SmallVector<Values> Step::finishFactors() {
+  SmallVector<Values> factors(tiling.vectors);
+  ValueRange left = rhsPending;
+  for (Values &column : factors)
+    for (; std::ssize(column) < tiling.depthPerThread();
+         left = left.drop_front(rhsRun.pendingWords()))
+      column.append(
+          decode(finishRun(e, rhsRun, left.take_front(rhsRun.pendingWords())),
+                 rhsRun.elements, rhs.type));
+  return factors;
+}
 
-  Point origin = threadOrigin(e, tiling) + Point{e[op.getRow()], e[op.getK()]};
-  Major major = tiling.isAlongK ? Major::Row : Major::Column;
-  GlobalCursor matrix(e, op.getLhs(), major, origin.inLines(major));
-  GlobalCursor vectors(e, op.getRhs(), Major::Column,
-                       {e[op.getCol()], origin.col});
-  if (!op.getMasked()) {
-    matrix.assumeInside();
-    vectors.assumeInside();
+/// Moves each value down by `places`, and the first ones round to the end.
+static void rotateDown(Values &values, Val places) {
+  for (size_t distance = 1; distance < values.size(); distance *= 2) {
+    Values before = values;
+    Val moves = (places & distance) > 0;
+    for (auto [i, value] : llvm::enumerate(values))
+      value = select(moves, before[(i + distance) % before.size()], value);
   }
-  SmallVector<Coord> lines, columns;
-  for (int line = 0; line < tiling.linesPerThread; ++line)
-    lines.push_back({line, 0});
-  for (int col = 0; col < tiling.vectors; ++col)
-    for (int k = 0; k < tiling.depthPerThread(); k += rhsRun.elements)
-      columns.push_back({col, k});
-  Values lhsWords = startRuns(e, lhsRun, matrix, lines);
-  Values rhsWords = startRuns(e, rhsRun, vectors, columns);
+}
 
-  Values factors;
-  for (size_t run = 0; run < columns.size(); ++run)
-    factors.append(valuesOf(e, op, rhsRun, rhs.type, rhsWords, run));
+Values Step::multiply() {
+  SmallVector<Values> factors = finishFactors();
   Values sums = e.unpack(e[op.getSums()]);
-  for (size_t line = 0; line < lines.size(); ++line) {
-    for (auto [place, value] :
-         llvm::enumerate(valuesOf(e, op, lhsRun, lhs.type, lhsWords, line))) {
-      auto [row, k] =
-          tiling.isAlongK ? std::pair(line, place) : std::pair(place, line);
-      for (int col = 0; col < tiling.vectors; ++col) {
-        Value &sum = sums[row * tiling.vectors + col];
-        Value factor = factors[size_t(col) * tiling.depthPerThread() + k];
-        sum = isInteger(lhs.type) ? e(value) * factor + sum
-                                  : e.emit<math::FmaOp>(value, factor, sum);
+  bool rotates = tiling.rotates && !op.getMasked();
+  Val shift = rotates ? e(lhsPending[lhsRun.loadedWords()]) : e.i32(0);
+  Val places = shift / lhsRun.elementBits;
+
+  SmallVector<Values> lines;
+  for (ValueRange left = lhsPending; !left.empty();
+       left = left.drop_front(lhsRun.pendingWords())) {
+    ValueRange pending = left.take_front(lhsRun.pendingWords());
+    lines.push_back(decode(rotates ? finishRotated(e, lhsRun, pending, shift)
+                                   : finishRun(e, lhsRun, pending),
+                           lhsRun.elements, lhs.type));
+  }
+
+  for (auto [col, column] : llvm::enumerate(factors)) {
+    // The lines are rotated up, so their factors or their sums must be too.
+    bool rotatesSums = rotates && !tiling.isAlongK;
+    if (rotates && tiling.isAlongK)
+      rotateDown(column, 0 - places);
+    Values rows;
+    for (int row = 0; row < tiling.rowsPerThread(); ++row)
+      rows.push_back(rotatesSums ? e.zero(sums[0].getType())
+                                 : sums[size_t(row) * tiling.vectors + col]);
+
+    for (auto [line, values] : llvm::enumerate(lines)) {
+      for (auto [place, value] : llvm::enumerate(values)) {
+        auto [row, k] =
+            tiling.isAlongK ? std::pair(line, place) : std::pair(place, line);
+        rows[row] = isInteger(lhs.type)
+                        ? e(value) * column[k] + rows[row]
+                        : e.emit<math::FmaOp>(value, column[k], rows[row]);
       }
     }
+
+    if (rotatesSums)
+      rotateDown(rows, places);
+    for (auto [row, value] : llvm::enumerate(rows)) {
+      Value &sum = sums[row * tiling.vectors + col];
+      sum = rotatesSums ? Value(e(sum) + value) : value;
+    }
   }
-  e.yield(e.pack(sums));
+  return sums;
+}
+
+static void lowerDotDirect(Lowering &e, DotDirectOp op) {
+  e.yield(e.pack(Step(e, op).multiply()));
 }
 
 //===----------------------------------------------------------------------===//
@@ -97,7 +169,7 @@ namespace {
 /// The neighbouring sums that a thread is left with.
 struct WarpSums {
   Values sums;
-  /// The first one's index in the tile.
+  /// The first one's index among those of all threads.
   Val first;
   /// False in a lane that only repeats another.
   Val isOwner;
@@ -108,7 +180,9 @@ struct WarpSums {
 /// of a pair takes half of the sums, which halves the shuffles that remain.
 static WarpSums addWithinWarp(Lowering &e, const VectorTiling &tiling,
                               Values sums) {
-  Val first = threadOrigin(e, tiling).row * tiling.vectors;
+  Val group = tiling.isAlongK ? e.thread() / tiling.threadsPerLine
+                              : e.thread() % tiling.threadsPerLine;
+  Val first = group * tiling.sumsPerThread();
   Val isOwner = e.boolean(true);
   int inLine = std::min(tiling.threadsPerLine, kWarpSize);
   auto [bit, end] =
@@ -133,7 +207,8 @@ static WarpSums addWithinWarp(Lowering &e, const VectorTiling &tiling,
 
 static void lowerReduce(Lowering &e, ReduceOp op) {
   TileType type = op.getType();
-  VectorTiling tiling(e.kernel.decisions.tiling, traitsOf(op.getLhs()));
+  VectorTiling tiling(e.kernel.decisions.tiling, traitsOf(op.getLhs()),
+                      op.getRealignLhs());
   Type element = type.getElementType();
   int elements = type.getRows() * type.getCols();
   int bytes = static_cast<int>(element.getIntOrFloatBitWidth()) / 8;
@@ -156,12 +231,17 @@ static void lowerReduce(Lowering &e, ReduceOp op) {
   NVVM::Barrier0Op::create(e);
 
   Values totals = e.unpack(e.registers(op.getAcc()));
-  for (auto [i, total] : llvm::enumerate(totals))
+  for (auto [i, total] : llvm::enumerate(totals)) {
+    Val index = min(e.thread() + i * tiling.threads, elements - 1);
+    if (tiling.rotates && tiling.isAlongK) {
+      Val row = index / tiling.vectors;
+      index = row % tiling.lineGroups() * tiling.sumsPerThread() +
+              row / tiling.lineGroups() * tiling.vectors +
+              index % tiling.vectors;
+    }
     for (int from = 0; from < tiling.sumsAcrossWarps(); ++from)
-      total =
-          total +
-          e.loadShared(element, slot(from, min(e.thread() + i * tiling.threads,
-                                               elements - 1)));
+      total = total + e.loadShared(element, slot(from, index));
+  }
   e.yield(e.packAs(type, totals));
 }
 

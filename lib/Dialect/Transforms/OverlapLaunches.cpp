@@ -44,8 +44,18 @@ static SmallVector<Loaded> operandsOf(KernelOp kernel) {
   return operands;
 }
 
-/// Memory would be idle from the earlier kernel's last load to this one's
-/// first. Of the blocks that want the same tile, one asks for it.
+/// A kernel as large as this one, running before it, would evict a prefetch
+/// unless the operands are a small share of L2.
+static Val staysInL2(Emitter &e, ForEachWorkOp work, ArrayRef<Loaded> operands,
+                     const Target &target) {
+  constexpr int64_t kShareOfL2 = 16;
+  int64_t elements = int64_t{8} * 1024 * target.l2KiB / kShareOfL2 /
+                     bitsOf(traitsOf(operands[0].matrix).type);
+  return (e(work.getM()).i64() + e(work.getN()).i64()) * e(work.getK()).i64() <
+         elements;
+}
+
+/// Of the blocks that want the same tile, one asks for it.
 static void prefetchFirstTiles(Emitter &e, ForEachWorkOp main,
                                ArrayRef<Loaded> operands, int steps) {
   OpBuilder::InsertionGuard guard(e);
@@ -85,21 +95,10 @@ static LogicalResult overlapLaunches(KernelOp kernel) {
         "has no pipelined K loop; run gemm-pipeline first");
 
   Emitter e(kernel.getBody()->findAncestorOpInBlock(*work));
-  int exp = decisions->exp; // EXP
-  int steps = exp & 4   ? 2 * decisions->stages
-              : exp & 8 ? std::max(decisions->stages / 2, 1)
-                        : decisions->stages; // EXP
-  if (!(exp & 1))                            // EXP
-    prefetchFirstTiles(e, work, operands, steps);
+  e.ifThen(staysInL2(e, work, operands, decisions->target), [&] {
+    prefetchFirstTiles(e, work, operands, std::max(decisions->stages, 2));
+  });
   NVVM::GriddepcontrolOp::create(e, NVVM::GridDepActionKind::wait);
-  if (exp & 2) {
-    e.setInsertionPointAfter(work);
-    if (!isa<RolesOp>(work->getParentOp()) &&
-        (decisions->grid.schedule == Schedule::DataParallel ||
-         decisions->grid.schedule == Schedule::ClusterSplitK))
-      e.setInsertionPointAfter(
-          llvm::to_vector(work.getBody()->getOps<scf::ForOp>()).back());
-  }
   NVVM::GriddepcontrolOp::create(e, NVVM::GridDepActionKind::launch_dependents);
   return success();
 }

@@ -96,10 +96,15 @@ public:
   void run();
 
 private:
-  Value startCopy(const Operand &operand, StageOp stage, Val k);
-  void finishCopy(const Operand &operand, StageOp stage, Value words);
+  bool isAsync(const Operand &operand) const {
+    return operand.staging.method == CopyMethod::Async;
+  }
+  void copyAsync(const Operand &operand, Value position, Val k);
+  Values fetch(Val k);
+  void stash(ValueRange words, Value position);
   Values loadSlice(Value position, int slice);
-  Values emitStep(Val k, Value sums, Value position, Values fragments);
+  Values emitStep(Val k, Value sums, Value position, Values fragments,
+                  ValueRange words);
 };
 } // namespace
 
@@ -212,28 +217,42 @@ void RolesPipeline::emitConsumer() {
 // All threads in step
 //===----------------------------------------------------------------------===//
 
-/// Gives the loaded words of a copy that goes through registers.
-Value LockstepPipeline::startCopy(const Operand &operand, StageOp stage,
-                                  Val k) {
+void LockstepPipeline::copyAsync(const Operand &operand, Value position,
+                                 Val k) {
+  if (!isAsync(operand))
+    return;
   auto [row, col] = operand.origin(form.work, k);
-  Value source = operand.copy.getSource();
-  Value needed = k < form.work.getKEnd();
-  Location loc = operand.copy.getLoc();
-  if (operand.staging.method == CopyMethod::Async) {
-    CopyAsyncOp::create(e, loc, source, row, col, operand.in(stage), needed);
-    return {};
-  }
-  ThreadCopy copy(operand.staging, decisions.tiling.threads());
-  return FetchOp::create(
-      e, loc, VectorType::get(copy.wordsPerThread(), e.getI32Type()), source,
-      row, col, needed, operand.copy.getType(), operand.realigns());
+  Value dest = operand.in(StageOp::create(e, ring, position));
+  CopyAsyncOp::create(e, operand.copy.getLoc(), operand.copy.getSource(), row,
+                      col, dest, k < form.work.getKEnd());
 }
 
-void LockstepPipeline::finishCopy(const Operand &operand, StageOp stage,
-                                  Value words) {
-  if (words)
-    StashOp::create(e, operand.copy.getLoc(), words, operand.copy.getSource(),
-                    operand.in(stage), operand.realigns());
+/// The loaded words of each operand that goes through registers.
+Values LockstepPipeline::fetch(Val k) {
+  Values words;
+  for (const Operand &operand : operands) {
+    if (isAsync(operand))
+      continue;
+    auto [row, col] = operand.origin(form.work, k);
+    ThreadCopy copy(operand.staging, decisions.tiling.threads());
+    words.push_back(FetchOp::create(
+        e, operand.copy.getLoc(),
+        VectorType::get(copy.wordsPerThread(), e.getI32Type()),
+        operand.copy.getSource(), row, col, k < form.work.getKEnd(),
+        operand.copy.getType(), operand.realigns()));
+  }
+  return words;
+}
+
+void LockstepPipeline::stash(ValueRange words, Value position) {
+  for (const Operand &operand : operands) {
+    if (isAsync(operand))
+      continue;
+    StashOp::create(
+        e, operand.copy.getLoc(), words.front(), operand.copy.getSource(),
+        operand.in(StageOp::create(e, ring, position)), operand.realigns());
+    words = words.drop_front();
+  }
 }
 
 /// The fragments of both operands for one atom's worth of K.
@@ -257,39 +276,42 @@ Values LockstepPipeline::loadSlice(Value position, int slice) {
   return fragments;
 }
 
-/// Multiplies the stage at `position`, whose first slice is in `fragments`, and
-/// refills the one before it.
+/// Multiplies the stage at `position`, whose first slice is in `fragments`.
+/// cp.async refills the stage before it, and `words` fill the one after it.
 Values LockstepPipeline::emitStep(Val k, Value sums, Value position,
-                                  Values fragments) {
+                                  Values fragments, ValueRange words) {
   int slices = static_cast<int>(tileK) / decisions.tiling.atom->k;
   Value refilled = before(position);
-  auto stage = StageOp::create(e, ring, refilled);
   Val laterK = k + (decisions.stages - 1) * tileK;
-  // Spread cp.async among the multiplies. Loads into registers need their time.
-  int rhsSlice = slices > 2 && operands[1].staging.method == CopyMethod::Async;
+  // Spread cp.async among the multiplies.
+  int rhsSlice = slices > 2 ? 1 : 0;
 
-  std::array<Value, 2> words;
+  Values laterWords;
   for (int slice = 0; slice < slices; ++slice) {
     Values next;
     if (slice < slices - 1)
       next = loadSlice(position, slice + 1);
     if (slice == 0)
-      words[0] = startCopy(operands[0], stage, laterK);
+      copyAsync(operands[0], refilled, laterK);
     if (slice == rhsSlice) {
-      words[1] = startCopy(operands[1], stage, laterK);
+      copyAsync(operands[1], refilled, laterK);
       CommitOp::create(e, ring, refilled);
     }
     if (slice == slices - 1) {
-      for (auto [operand, loaded] : llvm::zip(operands, words))
-        finishCopy(operand, stage, loaded);
       position = after(position);
+      stash(words, position);
+      // ptxas would sink the loads down to their stores, but not past a
+      // barrier.
+      laterWords = fetch(k + 2 * tileK);
       WaitOp::create(e, ring, position);
       next = loadSlice(position, 0);
     }
     sums = DotOp::create(e, sumsType, fragments[0], fragments[1], sums);
     fragments = next;
   }
-  return {sums, position, fragments[0], fragments[1]};
+  Values carried = {sums, position, fragments[0], fragments[1]};
+  carried.append(laterWords);
+  return carried;
 }
 
 void LockstepPipeline::run() {
@@ -297,26 +319,27 @@ void LockstepPipeline::run() {
   e.setInsertionPoint(form.loop);
   e.setLoc(form.dot.getLoc());
   Val begin = e(form.work.getKBegin());
+  Value first = e.index(0);
 
   DrainOp::create(e, ring);
+  Values words = fetch(begin);
   for (int ahead = 0; ahead < decisions.stages - 1; ++ahead) {
     Value position = e.index(ahead);
-    auto stage = StageOp::create(e, ring, position);
-    Values words;
     for (const Operand &operand : operands)
-      words.push_back(startCopy(operand, stage, begin + ahead * tileK));
-    for (auto [operand, loaded] : llvm::zip(operands, words))
-      finishCopy(operand, stage, loaded);
+      copyAsync(operand, position, begin + ahead * tileK);
     CommitOp::create(e, ring, position);
   }
-  Value first = e.index(0);
+  stash(words, first);
+  words = fetch(begin + tileK);
   WaitOp::create(e, ring, first);
 
   Values inits = {form.loop.getInitArgs().front(), first};
   inits.append(loadSlice(first, 0));
+  inits.append(words);
   Values last = e.forLoop(
       begin, form.work.getKEnd(), tileK, inits, [&](Val k, ValueRange carried) {
-        return emitStep(k, carried[0], carried[1], carried.drop_front(2));
+        return emitStep(k, carried[0], carried[1], carried.slice(2, 2),
+                        carried.drop_front(4));
       });
   DrainOp::create(e, ring);
   replaceLoop(last.front());

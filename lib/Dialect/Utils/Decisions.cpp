@@ -104,9 +104,8 @@ FailureOr<Decisions> gemm::decisionsOf(KernelOp kernel) {
                    .residentBlocks = target->smCount * blocks,
                    .partialBytes = tiling.partialBytes(),
                    .countersPerTile = tiling.warps.size()};
-  return Decisions{*target,       tiling,        *config.stages,
-                   blocks,        grid,          *config.pdl,
-                   *config.loadA, *config.loadB, config.exp.value_or(0)};
+  return Decisions{*target, tiling,      *config.stages, blocks,
+                   grid,    *config.pdl, *config.loadA,  *config.loadB};
 }
 
 Staging Decisions::stagingOf(Role role, Value matrix, bool tf32) const {

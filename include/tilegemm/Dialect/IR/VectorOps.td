@@ -47,7 +47,8 @@ def Gemm_ReduceOp : Gemm_Op<"reduce", [AllTypesMatch<["acc", "result"]>]> {
     ```
   }];
   let arguments = (ins Gemm_ThreadSums:$sums, Gemm_Matrix:$lhs,
-                       Gemm_LaidOutTile:$acc, OptionalAttr<I32Attr>:$offset);
+                       Gemm_LaidOutTile:$acc, UnitAttr:$realign_lhs,
+                       OptionalAttr<I32Attr>:$offset);
   let results = (outs Gemm_LaidOutTile:$result);
   let assemblyFormat = [{
     $sums `of` $lhs `,` $acc attr-dict

@@ -38,7 +38,6 @@ struct Decisions {
   WorkGrid grid;
   bool dependentLaunch = false;
   Load lhsLoad = Load::Direct, rhsLoad = Load::Direct;
-  int exp = 0; // EXP
 
   /// How the tiles of `matrix`, which is already repacked if it is to be,
   /// travel.
