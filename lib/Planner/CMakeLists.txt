@@ -9,6 +9,7 @@ add_tilegemm_library(TileGemmPlanner
   Planner.cpp
   Problem.cpp
   Registers.cpp
+  StepCost.cpp
   LINK TileGemmHardware)
 # It scores thousands of candidates for each problem.
 target_compile_options(TileGemmPlanner PRIVATE -O2)

@@ -296,9 +296,16 @@ void Enumerator::chooseRing(Plan plan) {
         grid.schedule == Schedule::StreamK &&
         (grid.clusterTiles(problem.shape) % grid.residentBlocks == 0 ||
          problem.shape.k <= kMinStreamedSteps * grid.tile.k);
-    if (pins.schedule ||
-        (!streamsNothing && keepsSmsFree(plan, problem.shape, target)))
-      plans.push_back(plan);
+    if (!pins.schedule &&
+        (streamsNothing || !keepsSmsFree(plan, problem.shape, target)))
+      continue;
+    plans.push_back(plan);
+    // Starting early costs only where it lets blocks crowd some of the SMs.
+    int64_t units = grid.clusterTiles(problem.shape) * grid.clusterM *
+                    grid.clusterN * grid.splitK;
+    if (!pins.pdl && plan.dependentLaunch && units > target.smCount &&
+        units < grid.residentBlocks)
+      plans.emplace_back(plan).dependentLaunch = false;
   }
 }
 

@@ -27,6 +27,14 @@ def test_tile_k_that_only_a_smaller_atom_divides(backend, target):
     assert (product.check(backend, 1, 1) == 24).all()
 
 
+@kernel
+@pytest.mark.parametrize("target", ["sm_80"])
+@pytest.mark.parametrize(("layout", "tile"), [("nt", "8x8x2048"), ("nn", "8x256x64")])
+def test_sums_of_many_vectors_and_warps_fit_in_shared_memory(backend, target, layout, tile):
+    config = f"atom=vector,tile={tile},warps=8,swap=1"
+    Product((7, 256, 2100), target, config=config).with_layout(layout).check(backend)
+
+
 @pytest.mark.parametrize(("dtype", "tile_k", "atom"), [("s8", 8, "8x8x16"), ("s4", 16, "8x8x32")])
 def test_tile_k_that_no_atom_divides_is_refused(dtype, tile_k, atom):
     with pytest.raises(ValueError, match=f"not a multiple of the atom, which is {atom}"):

@@ -137,7 +137,7 @@ def test_any_way_to_load_awkward_operands(backend, target, load, rng):
 @pytest.mark.parametrize("awkward", [False, True], ids=["aligned", "awkward"])
 @given(rng=randoms)
 def test_any_vector_kernel(backend, target, swap, awkward, rng):
-    outputs, vectors = draw_size(rng, 300), rng.choice([1, 1, 1, rng.randint(2, 8)])
+    outputs, vectors = draw_size(rng, 300), rng.choice([1, rng.randint(2, 8)])
     shape = (vectors, outputs) if swap else (outputs, vectors)
     product = draw_product(rng, backend, target, (*shape, draw_size(rng, 1500)), awkward=awkward)
     product = replace(product, sm_count=rng.choice([None, 2, 5]), config=f"atom=vector,swap={swap}")

@@ -129,6 +129,11 @@ struct ThreadCopy {
   int wordsPerThread() const { return units() * wordsPerUnit(); }
 };
 
+/// The words that a producer's thread loads before it stores any.
+inline constexpr int kProducerWordsInFlight = 40;
+/// The 16-byte words of partial sums that a thread loads before it adds any.
+inline constexpr int kPartialLoadsInFlight = 16;
+
 /// The shared memory that holds a kernel's mbarriers.
 inline constexpr int kBarrierBytes = 512;
 inline constexpr int kMaxStages = 16;

@@ -7,9 +7,6 @@ using namespace mlir;
 using namespace tilegemm;
 using namespace tilegemm::gemm;
 
-/// The words that a producer loads before it stores any.
-static constexpr int kProducerWordsInFlight = 40;
-
 static Units unitsOf(Lowering &e, Value source, SharedType dest, bool realigns,
                      CopyMethod method = CopyMethod::Registers) {
   int threads = e.kernel.producers ? e.kernel.producers

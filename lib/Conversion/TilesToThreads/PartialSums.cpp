@@ -14,8 +14,6 @@ using namespace tilegemm::gemm;
 static constexpr int kChunkBytes = kMaxAccessBits / 8;
 /// From a lane's chunk to its next one.
 static constexpr int kChunkStride = kChunkBytes * kWarpSize;
-/// The loads that the last warp to arrive keeps in flight, if it has that many.
-static constexpr int kLoadsInFlight = 16;
 
 /// A thread's sums as vectors of 16 bytes, the last padded with zeros.
 static Values toChunks(Lowering &e, TypedValue<TileType> tile) {
@@ -67,7 +65,8 @@ static void lowerSumInWorkspace(Lowering &e, SumInWorkspaceOp op) {
         chunk * kChunkStride);
   };
   auto addAll = [&] {
-    int batch = std::max<int>(kLoadsInFlight / static_cast<int>(own.size()), 1);
+    int batch =
+        std::max<int>(kPartialLoadsInFlight / static_cast<int>(own.size()), 1);
     Values zeros(own.size(), e.zero(own.front().getType()));
     return e.forLoop(0, parts, batch, zeros,
                      [&](Val first, ValueRange carried) {

@@ -29,8 +29,9 @@ static LogicalResult allocateShared(KernelOp kernel) {
   kernel.walk([&](ReduceOp reduce) {
     ++loops;
     reduce.setOffset(0);
-    end =
-        reductionBytes(reduce.getType().getTiling(), traitsOf(reduce.getLhs()));
+    WarpTiling tiling = reduce.getType().getTiling();
+    tiling.tile.k = manifest->grid.tile.k;
+    end = reductionBytes(tiling, traitsOf(reduce.getLhs()));
   });
   for (RingOp ring : kernel.getOps<RingOp>()) {
     ++loops;

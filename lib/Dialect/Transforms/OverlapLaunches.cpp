@@ -44,13 +44,10 @@ static SmallVector<Loaded> operandsOf(KernelOp kernel) {
   return operands;
 }
 
-/// A kernel as large as this one, running before it, would evict a prefetch
-/// unless the operands are a small share of L2.
 static Val staysInL2(Emitter &e, ForEachWorkOp work, ArrayRef<Loaded> operands,
                      const Target &target) {
-  constexpr int64_t kShareOfL2 = 16;
-  int64_t elements = int64_t{8} * 1024 * target.l2KiB / kShareOfL2 /
-                     bitsOf(traitsOf(operands[0].matrix).type);
+  int64_t elements =
+      target.prefetchedBytes() * 8 / bitsOf(traitsOf(operands[0].matrix).type);
   return (e(work.getM()).i64() + e(work.getN()).i64()) * e(work.getK()).i64() <
          elements;
 }

@@ -17,7 +17,14 @@ from dataclasses import replace
 
 import tilegemm
 from tilegemm import _native
-from tilegemm.bench.cases import INPUT_TYPES, LAYOUTS, Case, load_suites, sample_cases
+from tilegemm.bench.cases import (
+    INPUT_TYPES,
+    LAYOUTS,
+    Case,
+    load_suites,
+    sample_cases,
+    sample_unaligned_cases,
+)
 from tilegemm.bench.report import CsvReport, Gpu
 
 
@@ -60,7 +67,10 @@ def make_parser() -> argparse.ArgumentParser:
     cases.add_argument(
         "--sample", type=_count, default=0, metavar="COUNT", help="random, aligned shapes"
     )
-    cases.add_argument("--seed", type=int, default=0, help="for --sample and --others")
+    cases.add_argument(
+        "--unaligned", type=_count, default=0, metavar="COUNT", help="random, unaligned shapes"
+    )
+    cases.add_argument("--seed", type=int, default=0, help="for all that is drawn at random")
     for name, choices, default in ("dtype", INPUT_TYPES, "bf16"), ("layout", LAYOUTS, "nt"):
         meaning = f"for --shape and --sample ({default})"
         cases.add_argument(f"--{name}", nargs="+", choices=choices, default=[default], help=meaning)
@@ -94,13 +104,15 @@ def make_parser() -> argparse.ArgumentParser:
 
 def select_cases(arguments: argparse.Namespace) -> list[Case]:
     suites = load_suites()
-    names = arguments.suite or ([] if arguments.shape or arguments.sample else suites)
+    has_others = arguments.shape or arguments.sample or arguments.unaligned
+    names = arguments.suite or ([] if has_others else suites)
     cases = [case for name in names for case in suites[name]]
     for shape, dtype, layout in itertools.product(
         arguments.shape or [], arguments.dtype, arguments.layout
     ):
         cases.append(Case("shape", dtype, layout, *shape))
     cases += sample_cases(arguments.sample, arguments.seed, arguments.dtype, arguments.layout)
+    cases += sample_unaligned_cases(arguments.unaligned, arguments.seed, arguments.layout)
     return [
         replace(case, target=case.target or arguments.target, sm_count=sm_count)
         for case in cases

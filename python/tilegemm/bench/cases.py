@@ -113,6 +113,18 @@ def _random_suite() -> list[Case]:
     return [Case("random", "bf16", rng.choice(LAYOUTS), size(), size(), size()) for _ in range(200)]
 
 
+def sample_unaligned_cases(count: int, seed: int, layouts: Sequence[str]) -> list[Case]:
+    """Each size is odd or else fully aligned, so that one kernel still serves many shapes."""
+    rng = random.Random(f"unaligned {seed}")
+
+    def size() -> int:
+        drawn = _log_uniform(rng, 1, 8192)
+        return drawn | 1 if rng.random() < 0.8 else drawn + -drawn % 8
+
+    shapes = ((size(), size(), size()) for _ in range(count))
+    return [Case("unaligned", "bf16", rng.choice(layouts), *shape) for shape in shapes]
+
+
 def sample_cases(
     count: int, seed: int, dtypes: Sequence[str], layouts: Sequence[str]
 ) -> list[Case]:

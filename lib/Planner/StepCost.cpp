@@ -1,0 +1,157 @@
+//===- StepCost.cpp - What one K step of one block takes ------------------===//
+//
+// A step uses five things of its SM: the multipliers, shared memory, the issue
+// slots, L1 and the port to L2. The busiest sets the pace.
+//
+//===----------------------------------------------------------------------===//
+
+#include "StepCost.h"
+
+#include "tilegemm/Hardware/VectorTiling.h"
+
+#include <tuple>
+
+using namespace tilegemm;
+
+/// Each has its own share of the SM's units.
+static constexpr double kSchedulers = 4;
+
+namespace {
+/// What one thread does to load its share of a step.
+struct Loading {
+  double loads = 0, instructions = 0, words = 0;
+
+  void add(double runs, const RunLoad &run, ElementType from, ElementType to,
+           const CostConstants &c) {
+    double widening = from == ElementType::E4M3 ? 8
+                      : bitsOf(from) == 16      ? 1
+                                                : 2;
+    loads += runs * run.loads();
+    words += runs * run.pendingWords();
+    instructions +=
+        runs * (run.loads() * c.loadCost + run.shifts * c.shiftCost +
+                (storageOf(from) != storageOf(to)) * run.elements * widening);
+  }
+};
+} // namespace
+
+static Loading vectorLoading(const Plan &plan, const CostConstants &c) {
+  const Atom &atom = *plan.tiling.atom;
+  const MatrixTraits &a = plan.lhs.matrix, &b = plan.rhs.matrix;
+  VectorTiling tiling(plan.tiling, a, plan.lhsLoad == Load::Realign);
+  RunLoad lhs = tiling.lhsRun(a, plan.lhsLoad == Load::Realign);
+  RunLoad rhs = tiling.rhsRun(b, plan.rhsLoad == Load::Realign);
+  Loading loading;
+  loading.add(tiling.linesPerThread, lhs, a.type, atom.a, c);
+  loading.add(1.0 * tiling.vectors * tiling.depthPerThread() / rhs.elements,
+              rhs, b.type, atom.b, c);
+  if (tiling.rotates)
+    loading.instructions -= (tiling.linesPerThread - 1) * c.shiftCost;
+  return loading;
+}
+
+static Loading stagedLoading(const Plan &plan, int threads,
+                             const CostConstants &c) {
+  Loading loading;
+  for (const Staging &staging : {plan.lhs, plan.rhs}) {
+    if (staging.method == CopyMethod::Tma)
+      continue;
+    ThreadCopy copy(staging, threads);
+    if (staging.method == CopyMethod::Async)
+      copy.run.pieceElements = copy.run.elements;
+    loading.add(copy.units() * copy.runsPerUnit, copy.run, staging.matrix.type,
+                staging.layout.type, c);
+  }
+  return loading;
+}
+
+/// Multiply-adds per clock.
+static double multiplyRate(const Target &target, const Atom &atom,
+                           const CostConstants &c) {
+  if (!atom.usesTensorCores())
+    return atom.rate * target.arch->fmaRate;
+  double share =
+      atom.isAsync() ? c.mmaShare : c.mmaSyncShare * target.arch->mmaSyncShare;
+  return atom.rate * target.mmaRate * share;
+}
+
+static double sharedMemoryBytes(const WarpTiling &tiling) {
+  const auto &[atom, tile, warps] = tiling;
+  if (atom->isVector())
+    return 0;
+  int64_t rhsReaders = atom->isAsync() ? tile.m / atom->m : warps.m;
+  int64_t lines = tile.m * (1 + warps.n) + tile.n * (1 + rhsReaders);
+  return double(lines * tile.k) * bytesOf(atom->a);
+}
+
+StepCost tilegemm::stepCost(const Shape &shape, const Target &target,
+                            const Plan &plan, const CostConstants &c) {
+  const WarpTiling &tiling = plan.tiling;
+  const auto &[atom, tile, warps] = tiling;
+  StepCost cost;
+
+  // Tiles are read only as far as the matrices reach.
+  double portBytes = 0, used = 0, lines = 0;
+  for (auto [matrix, across, sharers] :
+       {std::tuple(plan.lhs.matrix, std::min(tile.m, shape.m),
+                   plan.grid.clusterN),
+        std::tuple(plan.rhs.matrix.transposed(), std::min(tile.n, shape.n),
+                   plan.grid.clusterM)}) {
+    int64_t depth = std::min(tile.k, shape.k);
+    double bytes = double(across * depth) * bytesOf(matrix.type);
+    auto count = double(matrix.major == Major::Row      ? across
+                        : matrix.major == Major::Column ? depth
+                                                        : across * depth);
+    // An unaligned line touches one more sector.
+    double moved =
+        bytes +
+        count * (c.lineOverhead + (matrix.alignBits < kMaxAccessBits ? 32 : 0));
+    portBytes += moved;
+    cost.l2Bytes += moved * (sharers > 1 ? c.multicastShare : 1);
+    used += bytes;
+    lines += count;
+  }
+  cost.memoryOverhead = 1 + c.memoryLineOverhead * lines / used;
+
+  int loaders = atom->isAsync() ? kWarpgroupSize : tiling.threads();
+  Loading loading = atom->isVector() ? vectorLoading(plan, c)
+                                     : stagedLoading(plan, loaders, c);
+  double products = double(tile.m * tile.n * tile.k);
+  double perInstruction =
+      atom->usesTensorCores() ? atom->m * atom->n * atom->k : kWarpSize;
+  double instructions =
+      c.stepCost + loading.instructions +
+      (atom->isAsync() ? 0 : products / perInstruction / warps.size());
+  double loadingWarps = 1.0 * loaders / kWarpSize;
+
+  double multiplying = products / multiplyRate(target, *atom, c);
+  if (atom->isAsync() && warps.size() == kWarpgroupWarps)
+    multiplying += c.loneWarpgroupGap;
+  cost.smClocks = slowest(
+      c.overlapInSm,
+      {multiplying, sharedMemoryBytes(tiling) / c.sharedRate,
+       instructions * c.issueClocks * loadingWarps / kSchedulers,
+       loading.loads * loadingWarps * c.l1Clocks, portBytes / c.portRate});
+
+  cost.ownClocks = c.stepLatency + instructions * c.instructionLatency;
+  if (atom->isAsync())
+    cost.ownClocks +=
+        c.wgmmaLatency * double(tiling.repeats().m * tile.k / atom->k) +
+        (plan.grid.clusterM * plan.grid.clusterN > 1) * c.multicastLatency;
+  else
+    cost.ownClocks =
+        std::max(cost.ownClocks, multiplying * kSchedulers / warps.size());
+
+  if (!plan.copiesThroughRegisters())
+    cost.waitClocks = c.ringLatency / (plan.stages - 1);
+  else if (atom->isAsync())
+    cost.waitClocks =
+        c.registerLatency * std::ceil(loading.words / kProducerWordsInFlight) +
+        cost.ownClocks;
+  else
+    cost.waitClocks =
+        c.registerLatency +
+        c.instructionLatency *
+            (atom->isVector() ? instructions : loading.instructions);
+  return cost;
+}

@@ -1,0 +1,41 @@
+//===- StepCost.h - What one K step of one block takes ----------*- C++ -*-===//
+
+#ifndef TILEGEMM_LIB_PLANNER_STEPCOST_H
+#define TILEGEMM_LIB_PLANNER_STEPCOST_H
+
+#include "tilegemm/Planner/CostModel.h"
+
+#include <cmath>
+
+namespace tilegemm {
+
+/// Times are in SM clocks.
+struct StepCost {
+  /// Of the SM's busiest unit, which blocks on one SM take in turn.
+  double smClocks = 0;
+  /// What its warps take once their operands are there, with the SM to itself.
+  double ownClocks = 0;
+  /// The part of the memory's latency that the step cannot hide.
+  double waitClocks = 0;
+  double l2Bytes = 0;
+  /// What memory moves for each byte that the step uses of it.
+  double memoryOverhead = 1;
+};
+
+/// `shape` is in the plan's orientation, and is not empty.
+StepCost stepCost(const Shape &shape, const Target &target, const Plan &plan,
+                  const CostConstants &constants);
+
+inline double bytesOf(ElementType type) { return bitsOf(type) / 8.0; }
+
+/// Limits that are close get in each other's way, so this is a soft maximum.
+inline double slowest(double sharpness, std::initializer_list<double> limits) {
+  double sum = 0;
+  for (double limit : limits)
+    sum += std::pow(limit, sharpness);
+  return std::pow(sum, 1 / sharpness);
+}
+
+} // namespace tilegemm
+
+#endif // TILEGEMM_LIB_PLANNER_STEPCOST_H

@@ -1,0 +1,205 @@
+//===- GemmFit.cpp - Fit the cost model's constants to timings ------------===//
+
+#include "tilegemm/Planner/CostModel.h"
+#include "tilegemm/Planner/Planner.h"
+#include "tilegemm/Support/Try.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringMap.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/Format.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/LineIterator.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/WithColor.h"
+
+#include <cmath>
+#include <map>
+
+using namespace tilegemm;
+using llvm::formatv;
+using llvm::StringRef;
+namespace cl = llvm::cl;
+
+namespace {
+struct Timing {
+  Plan plan;
+  double measuredUs;
+};
+
+/// The timings of each problem on each target.
+using Cases = std::map<std::pair<Problem, Target>, std::vector<Timing>>;
+using Row = llvm::StringMap<std::string>;
+
+struct Constant {
+  const char *name;
+  double CostConstants::*member;
+};
+} // namespace
+
+static constexpr Constant kConstants[] = {
+#define TILEGEMM_COST(name, value) {#name, &CostConstants::name},
+#include "tilegemm/Planner/CostConstants.def"
+};
+
+static std::vector<std::string> fieldsOf(StringRef line) {
+  std::vector<std::string> fields(1);
+  bool isQuoted = false;
+  for (char c : line.rtrim()) {
+    if (c == '"')
+      isQuoted = !isQuoted;
+    else if (c == ',' && !isQuoted)
+      fields.emplace_back();
+    else
+      fields.back() += c;
+  }
+  return fields;
+}
+
+static Status addTiming(const Row &row, StringRef device, Cases &cases) {
+  double measuredUs = 0;
+  int smCount = 0;
+  if (!llvm::to_float(row.lookup("measured_us"), measuredUs) ||
+      !llvm::to_integer(row.lookup("sm_count"), smCount))
+    return makeError("it has no measured_us or no sm_count");
+  TILEGEMM_TRY_ASSIGN(Target target, resolveTarget(device, nullptr, smCount));
+  TILEGEMM_TRY_ASSIGN(Shape shape,
+                      parseShape(row.lookup("m") + "x" + row.lookup("n") + "x" +
+                                 row.lookup("k")));
+  TILEGEMM_TRY_ASSIGN(ElementType type, parseElementType(row.lookup("dtype")));
+  TILEGEMM_TRY_ASSIGN(Problem problem,
+                      denseProblem(shape, row.lookup("layout"), type, type,
+                                   defaultResult(type, type)));
+  TILEGEMM_TRY_ASSIGN(Config config, parseConfig(row.lookup("config")));
+  TILEGEMM_TRY_ASSIGN(Ranking ranking, rankPlans(problem, target, config));
+  cases[{problem, target}].push_back({ranking.plans.front(), measuredUs});
+  return {};
+}
+
+static Status readTimings(StringRef path, StringRef device, Cases &cases) {
+  auto file = llvm::MemoryBuffer::getFile(path);
+  if (!file)
+    return makeError("cannot read ", path.str(), ": ",
+                     file.getError().message());
+  llvm::line_iterator line(**file);
+  std::vector<std::string> names = fieldsOf(line.is_at_end() ? "" : *line++);
+  for (; !line.is_at_end(); ++line) {
+    Row row;
+    std::vector<std::string> fields = fieldsOf(*line);
+    for (auto [name, field] : llvm::zip(names, fields))
+      row[name] = field;
+    if (Status added = addTiming(row, device, cases); !added)
+      llvm::WithColor::warning()
+          << formatv("skipping {0}:{1}: {2}\n", path, line.line_number(),
+                     added.error().message);
+  }
+  return {};
+}
+
+namespace {
+struct Score {
+  double loss = 0;
+  /// The mean of the best time over that of the model's pick.
+  double pickSpeed = 0;
+};
+} // namespace
+
+/// A pick goes wrong where candidates' errors differ, and most where the fast
+/// ones' do. An error that all share matters only to the time that we report.
+static Score scoreOf(const Cases &cases, const CostConstants &constants) {
+  constexpr double kSharedErrorWeight = 0.3, kNoise = 0.03;
+  auto penalty = [](double error) { return std::hypot(error, kNoise); };
+  Score score;
+  for (const auto &[key, timings] : cases) {
+    double best = std::ranges::min(timings, {}, &Timing::measuredUs).measuredUs;
+    std::vector<double> predicted;
+    for (const Timing &timing : timings)
+      predicted.push_back(
+          estimate(key.first, key.second, timing.plan, constants).totalUs());
+    double least = std::ranges::min(predicted);
+
+    std::vector<std::pair<double, double>> errors;
+    double total = 0, shared = 0;
+    for (auto [timing, us] : llvm::zip(timings, predicted)) {
+      double weight =
+          std::pow(std::max(best / timing.measuredUs, least / us), 6);
+      double error = std::log(us / timing.measuredUs);
+      errors.emplace_back(weight, error);
+      total += weight;
+      shared += weight * error;
+    }
+    shared /= total;
+    score.loss += kSharedErrorWeight * penalty(shared);
+    for (auto [weight, error] : errors)
+      score.loss += weight / total * penalty(error - shared);
+    score.pickSpeed +=
+        best /
+        timings[llvm::find(predicted, least) - predicted.begin()].measuredUs;
+  }
+  auto count = static_cast<double>(cases.size());
+  return {score.loss / count, score.pickSpeed / count};
+}
+
+/// Scales one constant at a time. The pull towards the present values holds
+/// those in place that the timings say little about.
+static CostConstants fit(const Cases &cases, int sweeps) {
+  constexpr double kPull = 2e-4;
+  CostConstants constants;
+  auto loss = [&] {
+    double sum = scoreOf(cases, constants).loss;
+    for (const Constant &constant : kConstants)
+      sum += kPull * std::pow(std::log(constants.*constant.member /
+                                       CostConstants().*constant.member),
+                              2);
+    return sum;
+  };
+  double least = loss();
+  std::vector<double> steps(std::size(kConstants), 0.2);
+  for (int sweep = 0; sweep < sweeps; ++sweep) {
+    for (auto [constant, step] : llvm::zip(kConstants, steps)) {
+      double &value = constants.*constant.member;
+      double before = std::exchange(value, value * std::exp(step));
+      if (double tried = loss(); tried < least) {
+        least = tried;
+        step *= 1.5;
+      } else {
+        value = before;
+        step *= std::abs(step) > 0.01 ? -0.7 : -3;
+      }
+    }
+  }
+  return constants;
+}
+
+int main(int argc, char **argv) {
+  cl::list<std::string> files(
+      cl::Positional, cl::OneOrMore,
+      cl::desc("<CSV files of python -m tilegemm.bench model>"));
+  cl::opt<std::string> device(
+      "target", cl::Required,
+      cl::desc("The device that gave the timings, such as h100"));
+  cl::opt<int> sweeps("sweeps", cl::init(40),
+                      cl::desc("How often to try each constant"));
+  cl::ParseCommandLineOptions(argc, argv,
+                              "Prints new values for CostConstants.def\n");
+
+  Cases cases;
+  for (const std::string &path : files) {
+    if (Status read = readTimings(path, device, cases); !read) {
+      llvm::WithColor::error() << read.error().message << "\n";
+      return 1;
+    }
+  }
+  if (cases.empty()) {
+    llvm::WithColor::error() << "the files have no timings\n";
+    return 1;
+  }
+  CostConstants fitted = fit(cases, sweeps);
+  for (const Constant &constant : kConstants)
+    llvm::outs() << "TILEGEMM_COST(" << constant.name
+                 << llvm::format(", %.4g)\n", fitted.*constant.member);
+  Score before = scoreOf(cases, {}), after = scoreOf(cases, fitted);
+  llvm::errs() << formatv("{0} cases: the loss goes from {1:f4} to {2:f4}, and "
+                          "the picks' speed from {3:f3} to {4:f3}\n",
+                          cases.size(), before.loss, after.loss,
+                          before.pickSpeed, after.pickSpeed);
+}
