@@ -4,7 +4,6 @@
 
 using namespace tilegemm;
 
-static constexpr int kCacheLineBits = 8 * 128;
 /// Four units for each thread.
 static constexpr int kTileBytes = 4 * kRepackThreads * kMaxAccessBits / 8;
 

@@ -13,6 +13,11 @@ namespace tilegemm {
 void enumeratePlans(const Problem &problem, const Target &target,
                     const Atom &atom, const Config &pins, Ranking &ranking);
 
+/// The first of rankPlans, without the work of ranking the rest or of saying
+/// why there is none.
+std::optional<Plan> bestPlan(const Problem &problem, const Target &target,
+                             const Config &pins);
+
 /// Whether the plan stays off the SMs that must be left free at `shape`, which
 /// is in the plan's orientation.
 bool keepsSmsFree(const Plan &plan, const Shape &shape, const Target &target);

@@ -15,6 +15,10 @@
 
 using namespace tilegemm;
 
+/// The GPUs that have clusters make groups of about this many SMs, from about
+/// this share of them. The driver does not tell.
+static constexpr double kSmsPerGroup = 16, kGroupedShare = 0.91;
+
 namespace {
 class Model {
 public:
@@ -66,11 +70,16 @@ Model::Model(const Problem &asked, const Target &target, const Plan &plan,
   tiles = double(grid.clusterTiles(shape)) * grid.clusterM * grid.clusterN;
   steps = double(ceilDiv(shape.k, grid.tile.k));
 
-  // A cluster lies within one group of SMs, and groups have SMs left over.
   double cluster = grid.clusterSize();
-  sms = target.smCount *
-        (target.leavesSmsFree || cluster <= 2 ? 1 : 1 - c.clusterLoss);
-  slots = std::max(std::floor(sms * plan.blocksPerSm / cluster), 1.0) * cluster;
+  sms = target.smCount;
+  double clusters = sms * plan.blocksPerSm / cluster;
+  // A cluster lies within one group of SMs, and groups have SMs left over.
+  if (cluster > 2 && !target.leavesSmsFree) {
+    sms *= kGroupedShare;
+    clusters = sms / kSmsPerGroup *
+               std::floor(kSmsPerGroup * plan.blocksPerSm / cluster);
+  }
+  slots = std::max(std::floor(clusters), 1.0) * cluster;
   memoryRate = 1e3 * target.bandwidth / target.clockMHz * c.memoryShare;
 
   // SMs that are left free leave their share of L2 to the others.
@@ -93,9 +102,16 @@ double Model::memoryBytes() const {
   auto reads = [&](double bytes, double uses) {
     return 1 + (uses - 1) * std::clamp(bytes / kept - 1, 0.0, 1.0);
   };
+  // Blocks that miss L2 for the same line at once do not quite share the miss.
+  auto shared = [&](double size, int64_t clusterTile) {
+    return 1 +
+           c.sharedMissCost * (1 - 1 / std::ceil(size / double(clusterTile)));
+  };
   return step.memoryOverhead *
-             (lhsBytes(m) * reads(lhsBytes(bandRows), wavesPerBand) +
-              rhsBytes(n) * reads(rhsBytes(n), bands)) +
+             (lhsBytes(m) * reads(lhsBytes(bandRows), wavesPerBand) *
+                  shared(n, grid.tile.n * grid.clusterN) +
+              rhsBytes(n) * reads(rhsBytes(n), bands) *
+                  shared(m, grid.tile.m * grid.clusterM)) +
          m * n * bytesOf(problem.c.type);
 }
 
@@ -112,10 +128,9 @@ double Model::waveClocks(double blocks, double stepsEach,
       rate /= 1 + c.crowdedMemory * room;
   }
   double latency = std::max(step.ownClocks, step.waitClocks * latencyShare);
-  return stepsEach *
-         slowest(c.overlapInDevice,
-                 {onSm * step.smClocks, latency, blocks * step.l2Bytes / l2Rate,
-                  blocks * stepMemoryBytes * traffic / rate});
+  return stepsEach * slowest<2>({onSm * step.smClocks, latency,
+                                 blocks * step.l2Bytes / l2Rate,
+                                 blocks * stepMemoryBytes * traffic / rate});
 }
 
 double Model::repackClocks() const {
@@ -132,12 +147,16 @@ double Model::repackClocks() const {
 double Model::startClocks(double blocks) const {
   double launch = c.launch;
   if (plan.dependentLaunch)
-    launch = c.dependentLaunch + (2 * blocks > slots) * c.lateStart;
+    launch = c.dependentLaunch +
+             (2 * blocks > slots) *
+                 (plan.blocksPerSm > 1 ? c.partlyLateStart : c.lateStart);
   bool realigns =
       plan.lhsLoad == Load::Realign || plan.rhsLoad == Load::Realign;
   return launch + repackClocks() + atom.isAsync() * c.producerStart +
          (grid.clusterSize() > 1) * c.clusterStart +
-         blocks / sms * c.blockStart + realigns * c.realignStart;
+         blocks / sms *
+             (c.blockStart + plan.threads / kWarpSize * c.warpStart) +
+         realigns * c.realignStart;
 }
 
 double Model::combineClocks(double parts) const {
@@ -190,6 +209,8 @@ Estimate Model::estimate() const {
   // A producer fills the ring for the next tile during this one's stores.
   double fill =
       plan.copiesThroughRegisters() ? 0 : c.firstLatency * latencyShare;
+  // Code that runs for the first time comes from memory.
+  double coldCode = step.ownClocks * c.coldCodeShare;
   if (!atom.isAsync() && !atom.isVector())
     fill += plan.stages * c.stageStart +
             plan.copiesThroughRegisters() * step.ownClocks;
@@ -203,7 +224,7 @@ Estimate Model::estimate() const {
   return {.waves = units / slots,
           .padding = 1 - m * n * k /
                              (tiles * steps * double(tile.m * tile.n * tile.k)),
-          .startUs = (startClocks(blocks) + fills * fill) * us,
+          .startUs = (startClocks(blocks) + coldCode + fills * fill) * us,
           .mainLoopUs = mainLoop * us,
           .combineUs = combine * us,
           .storeUs = rounds *

@@ -1,37 +1,103 @@
 //===- DynamicM.cpp - Few kernels for an M that changes at each call ------===//
 //
 // The best plan changes every few rows, and each plan is a kernel to compile.
-// So a problem gets a palette: the best plans at a ladder of row counts. A call
-// takes whichever of them the cost model prefers at its own M.
+// So a problem gets a palette: of the best plans at many row counts, the few
+// that together serve all of them best. A call takes whichever of those the
+// cost model prefers at its own M.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Candidates.h"
 #include "tilegemm/Planner/CostModel.h"
 
+#include <bit>
+#include <cmath>
 #include <map>
 #include <memory>
 #include <mutex>
 
 using namespace tilegemm;
 
-/// Finer where a step in M changes the time most.
-static constexpr std::array<int64_t, 16> kLadder = {
-    8,   16,  32,  64,   96,   128,  192,  256,
-    384, 512, 768, 1024, 1536, 2048, 4096, 8192};
-
+static constexpr size_t kPaletteSize = 16;
+static constexpr int64_t kMaxPaletteRows = 8192;
 /// A program that never repeats a shape must not fill the memory.
 static constexpr size_t kMaxPalettes = 4096;
 
 using Palette = std::vector<Plan>;
 
+/// Row counts with `perDoubling` of them from each power of two to the next,
+/// but no finer than the narrowest atom.
+static std::vector<int64_t> rowCounts(int64_t perDoubling) {
+  std::vector<int64_t> counts = {1, 2, 4};
+  for (int64_t rows = 8; rows <= kMaxPaletteRows;
+       rows += std::max<int64_t>(
+           static_cast<int64_t>(std::bit_floor(uint64_t(rows))) / perDoubling,
+           8))
+    counts.push_back(rows);
+  return counts;
+}
+
+/// Infinite if the plan cannot run the problem.
+static double timeOf(const Plan &plan, const Problem &problem,
+                     const Target &target) {
+  Shape shape = (plan.swap ? problem.transposed() : problem).shape;
+  if (!sizeGrid(plan.grid, shape) || !keepsSmsFree(plan, shape, target))
+    return std::numeric_limits<double>::infinity();
+  return estimate(problem, target, plan).totalUs();
+}
+
+/// The row counts whose best plans are to serve `problem`. Unaligned operands
+/// have too many candidates to plan for all at once, so they take the nearest
+/// rungs of a ladder that is as short as the palette.
+static std::vector<int64_t> rowCountsFor(const Problem &problem) {
+  if (std::min(problem.a.alignBits, problem.b.alignBits) == kMaxAccessBits)
+    return rowCounts(4);
+  constexpr std::array<int64_t, kPaletteSize> kLadder = {
+      1,   4,   8,    16,   32,   64,   128,  256,
+      512, 768, 1024, 1536, 2048, 3072, 4096, kMaxPaletteRows};
+  const int64_t *above = std::ranges::lower_bound(kLadder, problem.shape.m);
+  return {std::max(above - 1, kLadder.begin()),
+          std::min(above + 2, kLadder.end())};
+}
+
 static Palette makePalette(Problem problem, const Target &target,
-                           const Config &pins) {
+                           const Config &pins,
+                           const std::vector<int64_t> &planned) {
   Palette palette;
-  for (int64_t rows : kLadder) {
+  for (int64_t rows : planned) {
     problem.shape.m = rows;
-    if (Result<Ranking> ranking = rankPlans(problem, target, pins))
-      palette.push_back(ranking->plans.front());
+    if (std::optional<Plan> best = bestPlan(problem, target, pins))
+      palette.push_back(*best);
+  }
+
+  // times[i][j] is that of plan j at the ith row count.
+  std::vector<int64_t> counts = rowCounts(16);
+  std::vector<std::vector<double>> times;
+  for (int64_t rows : counts) {
+    problem.shape.m = rows;
+    times.emplace_back();
+    for (const Plan &plan : palette)
+      times.back().push_back(timeOf(plan, problem, target));
+  }
+
+  // Drop the plan that is missed least, until few enough are left.
+  while (palette.size() > kPaletteSize) {
+    std::vector<double> missed(palette.size());
+    for (size_t i = 0; i < counts.size(); ++i) {
+      std::array<double, 2> fastest;
+      std::ranges::partial_sort_copy(times[i], fastest);
+      // M is taken to be log-uniform, and as likely a power of two as not.
+      double weight = std::has_single_bit(uint64_t(counts[i]))
+                          ? 1
+                          : std::max(8.0 / double(counts[i]), 1.0 / 16);
+      if (std::isfinite(fastest[0]))
+        missed[std::ranges::find(times[i], fastest[0]) - times[i].begin()] +=
+            weight * std::log(fastest[1] / fastest[0]);
+    }
+    ptrdiff_t dropped = std::ranges::min_element(missed) - missed.begin();
+    palette.erase(palette.begin() + dropped);
+    for (std::vector<double> &row : times)
+      row.erase(row.begin() + dropped);
   }
   return palette;
 }
@@ -39,18 +105,19 @@ static Palette makePalette(Problem problem, const Target &target,
 static std::shared_ptr<const Palette>
 paletteFor(Problem problem, const Target &target, const Config &pins) {
   static std::mutex mutex;
-  static std::map<std::tuple<Problem, Target, Config>,
+  static std::map<std::tuple<Problem, Target, Config, std::vector<int64_t>>,
                   std::shared_ptr<const Palette>>
       palettes;
+  std::vector<int64_t> planned = rowCountsFor(problem);
   problem.shape.m = kDynamic;
-  std::tuple key(problem, target, pins);
+  std::tuple key(problem, target, pins, planned);
   {
     std::scoped_lock lock(mutex);
     if (auto found = palettes.find(key); found != palettes.end())
       return found->second;
   }
-  auto palette =
-      std::make_shared<const Palette>(makePalette(problem, target, pins));
+  auto palette = std::make_shared<const Palette>(
+      makePalette(problem, target, pins, planned));
   std::scoped_lock lock(mutex);
   if (palettes.size() >= kMaxPalettes)
     palettes.clear();
@@ -60,20 +127,12 @@ paletteFor(Problem problem, const Target &target, const Config &pins) {
 Result<Config> tilegemm::chooseForCall(const Problem &problem,
                                        const Target &target,
                                        const Config &pins) {
-  // A pinned tile leaves few plans, and an M beyond the ladder is rare.
-  if (!pins.tile && problem.shape.m <= kLadder.back()) {
+  // A pinned tile leaves few plans, and a larger M is rare.
+  if (!pins.tile && problem.shape.m <= kMaxPaletteRows) {
     std::shared_ptr<const Palette> palette = paletteFor(problem, target, pins);
-    const Plan *best = nullptr;
-    double bestUs = std::numeric_limits<double>::max();
-    for (const Plan &plan : *palette) {
-      Shape shape = (plan.swap ? problem.transposed() : problem).shape;
-      if (!sizeGrid(plan.grid, shape) || !keepsSmsFree(plan, shape, target))
-        continue;
-      double us = estimate(problem, target, plan).totalUs();
-      if (us < bestUs)
-        std::tie(best, bestUs) = std::pair(&plan, us);
-    }
-    if (best)
+    auto time = [&](const Plan &plan) { return timeOf(plan, problem, target); };
+    auto best = std::ranges::min_element(*palette, {}, time);
+    if (best != palette->end() && std::isfinite(time(*best)))
       return best->config();
   }
   Result<Ranking> ranking = rankPlans(problem, target, pins);

@@ -9,7 +9,7 @@
 
 using namespace tilegemm;
 
-/// Like rankPlans, but an empty ranking is no failure.
+/// The legal plans with their times, in no order and perhaps none.
 static Result<Ranking> score(const Problem &problem, const Target &target,
                              const Config &pins) {
   TILEGEMM_TRY_ASSIGN(auto atoms, selectAtoms(problem, *target.arch, pins));
@@ -20,8 +20,16 @@ static Result<Ranking> score(const Problem &problem, const Target &target,
   sized.shape = ranking.shape;
   for (Plan &plan : ranking.plans)
     plan.predictedUs = estimate(sized, target, plan).totalUs();
-  std::ranges::sort(ranking.plans, {}, &Plan::predictedUs);
   return ranking;
+}
+
+std::optional<Plan> tilegemm::bestPlan(const Problem &problem,
+                                       const Target &target,
+                                       const Config &pins) {
+  Result<Ranking> ranking = score(problem, target, pins);
+  if (!ranking || ranking->plans.empty())
+    return std::nullopt;
+  return *std::ranges::min_element(ranking->plans, {}, &Plan::predictedUs);
 }
 
 /// Finds a pin whose change alone makes the rest legal, and a value for it.
@@ -36,11 +44,11 @@ static std::string suggestFix(const Problem &problem, const Target &target,
         freed.warpCount = std::nullopt;
     if (freed == pins)
       return false;
-    Result<Ranking> ranking = score(problem, target, freed);
-    if (!ranking || ranking->plans.empty())
+    std::optional<Plan> best = bestPlan(problem, target, freed);
+    if (!best)
       return false;
     Config legal;
-    legal.*field = ranking->plans.front().config().*field;
+    legal.*field = best->config().*field;
     fix = toString(legal);
     return true;
   };
@@ -51,15 +59,15 @@ static std::string suggestFix(const Problem &problem, const Target &target,
       tryFreeing(&Config::swap) || tryFreeing(&Config::tile))
     return "; " + fix + " would be legal";
 
-  Result<Ranking> unpinned = score(problem, target, Config());
-  if (!unpinned || unpinned->plans.empty())
-    return "";
-  return "; a legal config is " + toString(unpinned->plans.front().config());
+  std::optional<Plan> unpinned = bestPlan(problem, target, Config());
+  return unpinned ? "; a legal config is " + toString(unpinned->config()) : "";
 }
 
 Result<Ranking> tilegemm::rankPlans(const Problem &problem,
                                     const Target &target, const Config &pins) {
   Result<Ranking> ranking = score(problem, target, pins);
+  if (ranking)
+    std::ranges::sort(ranking->plans, {}, &Plan::predictedUs);
   if (!ranking || !ranking->plans.empty())
     return ranking;
   const Rejection &nearest = ranking->rejections.front();

@@ -91,27 +91,33 @@ StepCost tilegemm::stepCost(const Shape &shape, const Target &target,
   StepCost cost;
 
   // Tiles are read only as far as the matrices reach.
-  double portBytes = 0, used = 0, lines = 0;
-  for (auto [matrix, across, sharers] :
-       {std::tuple(plan.lhs.matrix, std::min(tile.m, shape.m),
-                   plan.grid.clusterN),
-        std::tuple(plan.rhs.matrix.transposed(), std::min(tile.n, shape.n),
+  double portBytes = 0, used = 0, wasted = 0;
+  for (auto [staging, alongK, size, across, sharers] :
+       {std::tuple(plan.lhs, Major::Row, shape.m, tile.m, plan.grid.clusterN),
+        std::tuple(plan.rhs, Major::Column, shape.n, tile.n,
                    plan.grid.clusterM)}) {
-    int64_t depth = std::min(tile.k, shape.k);
-    double bytes = double(across * depth) * bytesOf(matrix.type);
-    auto count = double(matrix.major == Major::Row      ? across
-                        : matrix.major == Major::Column ? depth
-                                                        : across * depth);
-    // An unaligned line touches one more sector.
+    const MatrixTraits &matrix = staging.matrix;
+    auto rows = double(std::min(across, size)),
+         depth = double(std::min(tile.k, shape.k));
+    double bytes = rows * depth * bytesOf(matrix.type);
+    double lines = matrix.major == Major::None ? rows * depth
+                   : matrix.major == alongK    ? rows
+                                               : depth;
+    // The stride is not known here, but is most often the line's length.
+    int64_t lineBits =
+        (matrix.major == alongK ? shape.k : size) * bitsOf(matrix.type);
+    bool straddles =
+        staging.load != Load::Repack && lineBits % kCacheLineBits != 0;
+
     double moved =
-        bytes +
-        count * (c.lineOverhead + (matrix.alignBits < kMaxAccessBits ? 32 : 0));
+        bytes + lines * (c.lineOverhead + straddles * c.straddleOverhead);
     portBytes += moved;
     cost.l2Bytes += moved * (sharers > 1 ? c.multicastShare : 1);
     used += bytes;
-    lines += count;
+    wasted +=
+        lines * (c.memoryLineOverhead + straddles * c.memoryStraddleOverhead);
   }
-  cost.memoryOverhead = 1 + c.memoryLineOverhead * lines / used;
+  cost.memoryOverhead = 1 + wasted / used;
 
   int loaders = atom->isAsync() ? kWarpgroupSize : tiling.threads();
   Loading loading = atom->isVector() ? vectorLoading(plan, c)
@@ -127,8 +133,7 @@ StepCost tilegemm::stepCost(const Shape &shape, const Target &target,
   double multiplying = products / multiplyRate(target, *atom, c);
   if (atom->isAsync() && warps.size() == kWarpgroupWarps)
     multiplying += c.loneWarpgroupGap;
-  cost.smClocks = slowest(
-      c.overlapInSm,
+  cost.smClocks = slowest<3>(
       {multiplying, sharedMemoryBytes(tiling) / c.sharedRate,
        instructions * c.issueClocks * loadingWarps / kSchedulers,
        loading.loads * loadingWarps * c.l1Clocks, portBytes / c.portRate});
@@ -143,7 +148,10 @@ StepCost tilegemm::stepCost(const Shape &shape, const Target &target,
         std::max(cost.ownClocks, multiplying * kSchedulers / warps.size());
 
   if (!plan.copiesThroughRegisters())
-    cost.waitClocks = c.ringLatency / (plan.stages - 1);
+    // A stage is refilled once it is read, and a wgmma holds it for two steps.
+    cost.waitClocks =
+        (c.ringLatency + (atom->isAsync() ? 2 : 1) * cost.smClocks) /
+        plan.stages;
   else if (atom->isAsync())
     cost.waitClocks =
         c.registerLatency * std::ceil(loading.words / kProducerWordsInFlight) +

@@ -28,12 +28,19 @@ StepCost stepCost(const Shape &shape, const Target &target, const Plan &plan,
 
 inline double bytesOf(ElementType type) { return bitsOf(type) / 8.0; }
 
-/// Limits that are close get in each other's way, so this is a soft maximum.
-inline double slowest(double sharpness, std::initializer_list<double> limits) {
+/// Limits that are close get in each other's way, so this is a soft maximum:
+/// the norm of order 2 to the `Squarings`.
+template <int Squarings>
+double slowest(std::initializer_list<double> limits) {
   double sum = 0;
-  for (double limit : limits)
-    sum += std::pow(limit, sharpness);
-  return std::pow(sum, 1 / sharpness);
+  for (double limit : limits) {
+    for (int i = 0; i < Squarings; ++i)
+      limit *= limit;
+    sum += limit;
+  }
+  for (int i = 0; i < Squarings; ++i)
+    sum = std::sqrt(sum);
+  return sum;
 }
 
 } // namespace tilegemm

@@ -14,6 +14,7 @@
 
 #include <cmath>
 #include <map>
+#include <random>
 
 using namespace tilegemm;
 using llvm::formatv;
@@ -139,9 +140,9 @@ static Score scoreOf(const Cases &cases, const CostConstants &constants) {
   return {score.loss / count, score.pickSpeed / count};
 }
 
-/// Scales one constant at a time. The pull towards the present values holds
-/// those in place that the timings say little about.
-static CostConstants fit(const Cases &cases, int sweeps) {
+/// Scales a few constants at random, and keeps what helps. A pull towards the
+/// present values holds those in place that the timings say little about.
+static CostConstants fit(const Cases &cases, int trials) {
   constexpr double kPull = 2e-4;
   CostConstants constants;
   auto loss = [&] {
@@ -153,21 +154,43 @@ static CostConstants fit(const Cases &cases, int sweeps) {
     return sum;
   };
   double least = loss();
-  std::vector<double> steps(std::size(kConstants), 0.2);
-  for (int sweep = 0; sweep < sweeps; ++sweep) {
-    for (auto [constant, step] : llvm::zip(kConstants, steps)) {
-      double &value = constants.*constant.member;
-      double before = std::exchange(value, value * std::exp(step));
-      if (double tried = loss(); tried < least) {
-        least = tried;
-        step *= 1.5;
-      } else {
-        value = before;
-        step *= std::abs(step) > 0.01 ? -0.7 : -3;
-      }
-    }
+  std::mt19937 random(
+      0); // NOLINT(cert-msc*): the same timings give the same fit.
+  std::normal_distribution<double> normal;
+  for (int trial = 0; trial < trials; ++trial) {
+    CostConstants before = constants;
+    double step =
+        0.4 * std::pow(0.03, std::generate_canonical<double, 32>(random));
+    for (int changed = 0; changed <= trial % 3; ++changed)
+      constants.*kConstants[random() % std::size(kConstants)].member *=
+          std::exp(step * normal(random));
+    if (double tried = loss(); tried < least)
+      least = tried;
+    else
+      constants = before;
   }
   return constants;
+}
+
+/// Shows what the model misses, in each case whose pick is not near the best.
+static void printMisses(const Cases &cases, const CostConstants &constants) {
+  for (const auto &entry : cases) {
+    const auto &[problem, target] = entry.first;
+    auto predict = [&](const Timing &timing) {
+      return estimate(entry.first.first, entry.first.second, timing.plan,
+                      constants)
+          .totalUs();
+    };
+    Timing pick = std::ranges::min(entry.second, {}, predict);
+    Timing best = std::ranges::min(entry.second, {}, &Timing::measuredUs);
+    if (best.measuredUs > 0.93 * pick.measuredUs)
+      continue;
+    llvm::errs() << concat(problem.shape, " on ", target.smCount, " SMs\n");
+    for (const Timing &timing : {pick, best})
+      llvm::errs() << formatv("  {0,7:f1} us, predicted {1,7:f1}: {2}\n",
+                              timing.measuredUs, predict(timing),
+                              toString(timing.plan.config()));
+  }
 }
 
 int main(int argc, char **argv) {
@@ -177,8 +200,8 @@ int main(int argc, char **argv) {
   cl::opt<std::string> device(
       "target", cl::Required,
       cl::desc("The device that gave the timings, such as h100"));
-  cl::opt<int> sweeps("sweeps", cl::init(40),
-                      cl::desc("How often to try each constant"));
+  cl::opt<int> trials("trials", cl::init(12000),
+                      cl::desc("How many changes to try"));
   cl::ParseCommandLineOptions(argc, argv,
                               "Prints new values for CostConstants.def\n");
 
@@ -193,10 +216,11 @@ int main(int argc, char **argv) {
     llvm::WithColor::error() << "the files have no timings\n";
     return 1;
   }
-  CostConstants fitted = fit(cases, sweeps);
+  CostConstants fitted = fit(cases, trials);
   for (const Constant &constant : kConstants)
     llvm::outs() << "TILEGEMM_COST(" << constant.name
                  << llvm::format(", %.4g)\n", fitted.*constant.member);
+  printMisses(cases, fitted);
   Score before = scoreOf(cases, {}), after = scoreOf(cases, fitted);
   llvm::errs() << formatv("{0} cases: the loss goes from {1:f4} to {2:f4}, and "
                           "the picks' speed from {3:f3} to {4:f3}\n",

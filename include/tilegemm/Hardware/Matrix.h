@@ -12,6 +12,7 @@ namespace tilegemm {
 
 /// The widest access of one thread, and so the most that alignment matters.
 inline constexpr int kMaxAccessBits = 128;
+inline constexpr int kCacheLineBits = 1024;
 
 /// The largest M, N or K. Kernels hold coordinates in 32 bits.
 inline constexpr int64_t kMaxExtent = (int64_t{1} << 31) - (1 << 16);

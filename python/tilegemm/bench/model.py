@@ -65,7 +65,7 @@ def judge_model(
     """Returns whether every candidate compiled and was right."""
     deadline = time.perf_counter() + sampling.seconds
     stopwatch = Stopwatch(_EFFORT)
-    scores: dict[int, list[float]] = defaultdict(list)
+    scores: dict[tuple[int, str], list[float]] = defaultdict(list)
     tried = failures = 0
     for number, contest in enumerate(_compiled_contests(cases, pins, sampling), 1):
         case, pick = contest.case, contest.arms[0]
@@ -77,7 +77,10 @@ def judge_model(
         if pick.measured_us:
             best = min(times, key=times.__getitem__)
             score = times[best] / pick.measured_us
-            scores[case.sm_count or gpu.sm_count].append(score)
+            sm_count = case.sm_count or gpu.sm_count
+            if first_us := times.get(next(iter(contest.ranks))):
+                scores[sm_count, "the model's first"].append(times[best] / first_us)
+            scores[sm_count, "the pick that runs"].append(score)
             print(
                 f"[{number}/{len(cases)}] {case}: {score:.2f}; predicted {pick.predicted_us:.1f} "
                 f"us, pick {pick.measured_us:.1f}, best {times[best]:.1f} with {best}",
@@ -86,9 +89,9 @@ def judge_model(
         if time.perf_counter() > deadline:
             print(f"Out of time after {number} cases")
             break
-    for sm_count, ratios in scores.items():
+    for (sm_count, which), ratios in scores.items():
         print(
-            f"{sm_count} SMs, {len(ratios)} cases: the best time over the pick's is "
+            f"{sm_count} SMs, {len(ratios)} cases: the best time over that of {which} is "
             f"{statistics.mean(ratios):.3f} on average, and {min(ratios):.3f} at worst"
         )
     print(f"{failures} of {tried} candidates failed" if failures else f"All {tried} are right")
