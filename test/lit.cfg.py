@@ -25,7 +25,10 @@ passes = ""
 for name, added in {
     "tiles": "--gemm-select-atom --gemm-select-config --gemm-lower-to-tiles",
     "layouts": "--gemm-assign-layouts",
+    "repack": "--gemm-repack",
+    "vector": "--gemm-build-vector-loop",
     "pipeline": "--gemm-pipeline",
+    "overlap": "--gemm-overlap-launches",
     "schedule": "--gemm-lower-schedule",
     "shared": "--gemm-allocate-shared",
 }.items():

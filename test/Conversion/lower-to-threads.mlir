@@ -13,9 +13,9 @@
 // SM75:         scf.for
 // SM75:           nvvm.ldmatrix {{.*}} #nvvm.mma_layout<row>
 // SM75:           nvvm.ldmatrix {{.*}} #nvvm.mma_layout<col>
-// SM75-COUNT-2:   gemm.ld_global {{.*}} -> vector<4xi32>
 // SM75-COUNT-8:   gemm.mma_sync #gemm.atom<m16n8k8, f16, f16, f32>
 // SM75-COUNT-2:   llvm.store {{.*}} : vector<4xi32>, !llvm.ptr<3>
+// SM75-COUNT-2:   gemm.ld_global {{.*}} -> vector<4xi32>
 // SM75:           nvvm.barrier0
 // SM75-COUNT-8:   gemm.mma_sync
 // SM75-NOT:       gemm.mma_sync

@@ -118,3 +118,8 @@ func.func private @f(memref<?x?xf16> {gemm.align = 24})
 
 // expected-error @below {{is 2 : i64; it must be a power of two of at least 4 bytes}}
 func.func private @f(memref<?x?xf32> {gemm.extent_align = 2})
+
+// -----
+
+// expected-error @below {{bad config field 'load_a=pad'; write direct, realign or repack}}
+module attributes {test.config = #gemm.config<"load_a=pad">} {}

@@ -94,3 +94,49 @@ func.func @f(%ring: !ring, %i: index) {
   %0:2 = "gemm.stage"(%ring, %i) : (!ring, index) -> (!shared, !gemm.shared<8x8xf16>)
   return
 }
+
+// -----
+
+gemm.kernel @f(%a: memref<64x63xf16>) {
+  // expected-error @below {{keep the shape and every value}}
+  %0 = gemm.repack %a : memref<64x63xf16> to memref<64x64xf16, strided<[?, 1]>>
+}
+
+// -----
+
+gemm.kernel @f(%a: memref<64x63xf32>) {
+  // expected-error @below {{keep the shape and every value}}
+  %0 = gemm.repack %a : memref<64x63xf32> to memref<64x63xf16, strided<[?, 1]>>
+}
+
+// -----
+
+gemm.kernel @f(%a: memref<64x63xf16>) {
+  // expected-error @below {{with the strides [?, 1] or [1, ?]}}
+  %0 = gemm.repack %a : memref<64x63xf16> to memref<64x63xf16, strided<[64, 1]>>
+}
+
+// -----
+
+!copy = memref<64x63xf16, strided<[?, 1]>>
+gemm.kernel @f(%a: memref<64x63xf16>) {
+  %0 = gemm.repack %a : memref<64x63xf16> to !copy
+  // expected-error @below {{must copy an argument of the kernel}}
+  %1 = gemm.repack %0 : !copy to !copy
+}
+
+// -----
+
+func.func @f(%a: memref<64x63xf16>) {
+  // expected-error @below {{expects parent op 'gemm.kernel'}}
+  %0 = gemm.repack %a : memref<64x63xf16> to memref<64x63xf16, strided<[?, 1]>>
+  return
+}
+
+// -----
+
+func.func @f(%a: memref<64x64xf16>, %i: index) {
+  // expected-error @below {{tile in shared memory with a layout}}
+  gemm.prefetch %a[%i, %i] size [%i, %i] {box = !gemm.shared<64x64xf16>} : memref<64x64xf16>
+  return
+}

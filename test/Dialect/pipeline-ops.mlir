@@ -77,3 +77,29 @@ func.func @partial_sums(%sums: !sums, %tile: index, %first: index, %part: index,
   %1:2 = gemm.sum_in_cluster %sums {offset = 512 : i32} : !sums
   return
 }
+
+// CHECK-LABEL: @realigned_copies
+func.func @realigned_copies(%a: memref<64x63xf16>, %i: index, %tile: !shared, %needed: i1) {
+  // CHECK-NEXT: gemm.copy_sync %arg0[%arg1, %arg1] to %arg2 {realign} :
+  gemm.copy_sync %a[%i, %i] to %tile {realign} : memref<64x63xf16> to !shared
+  // CHECK-NEXT: %0 = gemm.fetch %arg0[%arg1, %arg1] if %arg3 {realign} :
+  %words = gemm.fetch %a[%i, %i] if %needed {realign}
+      : memref<64x63xf16> to !shared -> vector<40xi32>
+  // CHECK-NEXT: gemm.stash %0 from %arg0 to %arg2 {realign} :
+  gemm.stash %words from %a to %tile {realign} : vector<40xi32> from memref<64x63xf16> to !shared
+  return
+}
+
+// CHECK-LABEL: @before_the_work
+gemm.kernel @before_the_work(%a: !matrix, %b: memref<?x63xi4>) {
+  // CHECK-NEXT: gemm.repack %arg1 : memref<?x63xi4> to memref<?x63xi8, strided<[1, ?]>>
+  %copy = gemm.repack %b : memref<?x63xi4> to memref<?x63xi8, strided<[1, ?]>>
+  %n = arith.constant 64 : index
+  gemm.for_each_work (%row, %col, %k_begin, %k_end) in (%n, %n, %n) tile [64, 64, 64] {
+    // CHECK: gemm.prefetch %arg0[%row, %k_begin] size[%c64, %c64] : memref<64x64xf16>
+    gemm.prefetch %a[%row, %k_begin] size [%n, %n] : !matrix
+    // CHECK-NEXT: gemm.prefetch %arg0[%k_begin, %col] size[%c64, %c64] {box = !shared} :
+    gemm.prefetch %a[%k_begin, %col] size [%n, %n] {box = !shared} : !matrix
+  // CHECK-NEXT: } {only_first}
+  } {only_first}
+}

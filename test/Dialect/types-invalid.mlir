@@ -1,12 +1,12 @@
 // RUN: gemm-opt %s --split-input-file --verify-diagnostics
 
-// expected-error @below {{a tile has two sizes, each at most 1024}}
+// expected-error @below {{a tile has two sizes, each at most 16384}}
 func.func private @f(!gemm.tile<64xf32>)
 
 // -----
 
-// expected-error @below {{a tile has two sizes, each at most 1024}}
-func.func private @f(!gemm.shared<2048x8xf32>)
+// expected-error @below {{a tile has two sizes, each at most 16384}}
+func.func private @f(!gemm.shared<32768x8xf32>)
 
 // -----
 

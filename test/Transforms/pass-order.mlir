@@ -9,11 +9,15 @@
 
 // DEFINE: %{kernel} = not gemm-opt %{root}/examples/tile_kernel.mlir --gemm-attach-target=target=sm_80
 // RUN: %{kernel} --gemm-assign-layouts %{check}=CONFIG
+// RUN: %{kernel} --gemm-repack %{check}=CONFIG
+// RUN: %{kernel} --gemm-build-vector-loop %{check}=CONFIG
 // RUN: %{kernel} --gemm-pipeline %{check}=CONFIG
+// RUN: %{kernel} --gemm-overlap-launches %{check}=CONFIG
 // RUN: %{kernel} --gemm-lower-schedule %{check}=CONFIG
 // RUN: %{kernel} --gemm-lower-to-threads %{check}=CONFIG
 // CONFIG: error: the kernel's config is not complete; run gemm-select-config first
 
+// RUN: %{matmul} %{through-tiles} --gemm-repack %{check}=LAYOUTS
 // RUN: %{matmul} %{through-tiles} --gemm-pipeline %{check}=LAYOUTS
 // LAYOUTS: error: 'gemm.dot' op has no layouts; run gemm-assign-layouts first
 
@@ -22,7 +26,7 @@
 // MANIFEST: error: the kernel has no manifest; run gemm-lower-schedule first
 
 // RUN: %{matmul} %{through-layouts} --gemm-lower-schedule --gemm-allocate-shared %{check}=RING
-// RING: error: 'gemm.kernel' op needs one gemm.ring; run gemm-pipeline first
+// RING: error: 'gemm.kernel' op needs one gemm.ring or gemm.reduce; run gemm-pipeline first
 
 // RUN: %{matmul} %{through-schedule} --gemm-lower-to-threads %{check}=OFFSET
 // OFFSET: error: 'gemm.kernel' op has no ring in shared memory; run gemm-pipeline and gemm-allocate-shared first

@@ -10,20 +10,23 @@
 // CHECK:        gemm.fetch %arg0[%row, %k_begin]
 // CHECK:        gemm.fetch %arg1[%k_begin, %col]
 // CHECK-COUNT-2: gemm.stash
+// CHECK:        %[[SECOND:.*]] = arith.addi %k_begin, %c16
+// CHECK:        %[[A1:.*]] = gemm.fetch %arg0[%row, %[[SECOND]]] if
+// CHECK:        %[[B1:.*]] = gemm.fetch %arg1[%[[SECOND]], %col] if
 // CHECK:        gemm.wait
 
-// The next step's loads are in flight while this one multiplies.
+// The loop carries the loads, so each is in flight for a whole step.
 // CHECK:        scf.for %[[K:.*]] = %k_begin to %k_end
-// CHECK:          %[[LHS:lhs_[0-9]+]], %[[RHS:rhs_[0-9]+]] = gemm.stage
-// CHECK:          %[[NEXT:.*]] = arith.addi %[[K]], %c16
-// CHECK:          %[[A:.*]] = gemm.fetch %arg0[%row, %[[NEXT]]] if
-// CHECK:          %[[B:.*]] = gemm.fetch %arg1[%[[NEXT]], %col] if
+// CHECK-SAME:       %[[A:arg[0-9]+]] = %[[A1]], %[[B:arg[0-9]+]] = %[[B1]])
 // CHECK:          gemm.dot
-// CHECK:          gemm.stash %[[A]] from %arg0 to %[[LHS]]
-// CHECK:          gemm.stash %[[B]] from %arg1 to %[[RHS]]
+// CHECK:          gemm.stash %[[A]] from %arg0 to %lhs
+// CHECK:          gemm.stash %[[B]] from %arg1 to %rhs
+// CHECK:          %[[AHEAD:.*]] = arith.addi %[[K]], %c32
+// CHECK:          %[[A2:.*]] = gemm.fetch %arg0[%row, %[[AHEAD]]] if
+// CHECK:          %[[B2:.*]] = gemm.fetch %arg1[%[[AHEAD]], %col] if
 // CHECK:          gemm.wait
 // CHECK:          gemm.dot
-// CHECK:          scf.yield
+// CHECK:          scf.yield {{.*}}, %[[A2]], %[[B2]] :
 // CHECK:        gemm.drain
 // CHECK:        gemm.store
 

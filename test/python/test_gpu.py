@@ -10,6 +10,7 @@ from support.backends import MAIN_LOOPS
 pytestmark = pytest.mark.gpu
 
 SPLIT = "schedule=split_k,split_k=4"
+REPACK = "load_a=repack,load_b=repack"
 # Tens of milliseconds.
 LONG_WAIT_CLOCKS = 50_000_000
 
@@ -158,6 +159,44 @@ def test_dependent_launch_waits_for_the_kernel_before(torch, target):
     assert x.equal(start.roll((-steps // 2, steps // 2), dims=(0, 1)))
 
 
+@pytest.mark.parametrize("target", ["sm_90a"])
+@pytest.mark.parametrize(
+    ("rows", "size", "pins"),
+    [
+        pytest.param(128, 256, "atom=wgmma,load_a=direct,load_b=direct", id="tma"),
+        pytest.param(128, 255, "atom=mma,load_a=realign,load_b=realign", id="realign"),
+        pytest.param(128, 255, "load_a=repack,load_b=realign", id="repack-a"),
+        pytest.param(128, 255, REPACK, id="repack"),
+        pytest.param(1, 255, "atom=vector", id="vector"),
+    ],
+)
+def test_chain_of_small_dependent_products(torch, target, rows, size, pins):
+    """These operands are prefetched while the product before is still writing one of them."""
+    steps = 200
+    shift = torch.eye(size, dtype=torch.float16, device="cuda").roll(1, dims=1)
+    start = torch.randn(rows, size, device="cuda").half()
+    x, y = start.clone(), torch.empty_like(start)
+    keywords = {"target": target, "config": f"pdl=1,{pins}"}
+    tilegemm.matmul(x, shift, out=y, **keywords)
+    torch.cuda._sleep(LONG_WAIT_CLOCKS)  # The launches queue up behind it.
+    for _ in range(steps // 2):
+        tilegemm.matmul(x, shift, out=y, **keywords)
+        tilegemm.matmul(y, shift, out=x, **keywords)
+    assert x.equal(start.roll(steps, dims=1))
+
+
+def test_graph_repacks_at_each_replay(torch, random):
+    a, b = random(130, 257), random(257, 131)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        c = tilegemm.matmul(a, b, config=REPACK)
+    for _ in range(3):
+        a.copy_(random(130, 257))
+        b.copy_(random(257, 131))
+        graph.replay()
+        assert is_product(c, a, b)
+
+
 def test_graph_keeps_its_workspace(torch, random):
     a, b = (torch.ones(s, dtype=torch.float16, device="cuda") for s in [(16, 8192), (8192, 128)])
     graph = torch.cuda.CUDAGraph()
@@ -179,7 +218,7 @@ def test_graph_keeps_its_workspace(torch, random):
 def test_callers_workspace(torch, random):
     a, b = random(64, 4096), random(4096, 96)
     size = tilegemm.workspace_bytes(a, b, config=SPLIT)
-    assert tilegemm.workspace_bytes(a, b, config="split_k=1") == 0
+    assert tilegemm.workspace_bytes(a, b, config="split_k=1,load_a=direct,load_b=direct") == 0
     memory = torch.zeros(size + 4096, dtype=torch.uint8, device="cuda")
     for _ in range(3):
         a = random(64, 4096)

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <cudaTypedefs.h>
 #include <deque>
+#include <list>
 #include <memory>
 #include <mutex>
 #include <utility>
@@ -15,7 +16,12 @@ using namespace tilegemm;
 using mock::gpu;
 
 struct CUctx_st {};
-struct CUmod_st {};
+struct CUfunc_st {
+  std::string name;
+};
+struct CUmod_st {
+  std::list<CUfunc_st> functions;
+};
 
 struct CUuserObject_st {
   void *data;
@@ -119,12 +125,13 @@ static CUresult loadModule(CUmodule *module, const void *ptx, unsigned,
   return CUDA_SUCCESS;
 }
 
-static CUresult launch(const CUlaunchConfig *config, CUfunction, void **params,
-                       void **) {
+static CUresult launch(const CUlaunchConfig *config, CUfunction function,
+                       void **params, void **) {
   if (contextDepth == 0)
     return CUDA_ERROR_INVALID_CONTEXT;
   CUstream_st &stream = resolve(config->hStream);
-  mock::Launch record = {config->hStream,
+  mock::Launch record = {function->name,
+                         config->hStream,
                          config->gridDimX,
                          config->blockDimX,
                          config->sharedMemBytes,
@@ -228,7 +235,10 @@ static void addKernelFunctions(Functions &functions) {
     --gpu().modules;
     delete module;
   });
-  MOCK(cuModuleGetFunction, 2000, [](auto...) {});
+  MOCK(cuModuleGetFunction, 2000,
+       [](auto function, CUmodule module, auto name) {
+         *function = &module->functions.emplace_back(name);
+       });
   MOCK(cuFuncGetAttribute, 2020, [](int *value, auto which, auto) {
     *value = which == CU_FUNC_ATTRIBUTE_NUM_REGS ? 128 : 0;
   });

@@ -19,6 +19,7 @@ struct CUstream_st;
 namespace tilegemm::mock {
 
 struct Launch {
+  std::string entry;
   CUstream_st *stream;
   unsigned blocks, threads, sharedBytes, clusterSize;
   bool isDependent;

@@ -67,6 +67,36 @@ protected:
   Device *device = nullptr;
   Manifest manifest;
 };
+
+/// Its kernels repack both A[M,K] and B[K,64], and split K in two. The launch
+/// that repacks records where A's copy lies, and the kernel where B's does.
+class RepackTest : public RuntimeTest {
+protected:
+  void SetUp() override {
+    RuntimeTest::SetUp();
+    ArgumentSpec odd = {.traits = {ElementType::F16, Major::Row, 16, 16}};
+    manifest.arguments = {odd, odd};
+    manifest.extents[2] = {kDynamic, 0, 1};
+    manifest.repacks = {{0, ElementType::F16, Major::Row},
+                        {1, ElementType::F32, Major::Column}};
+    manifest.repackLaunch = {"repack", {{.repacked = 1}}, /*maxBlocks=*/100};
+    manifest.params = {{.argument = 1, .repacked = 2}};
+  }
+
+  Status multiply(int64_t m, int64_t k, std::span<std::byte> workspace = {}) {
+    auto *odd = reinterpret_cast<void *>(4098);
+    std::array<MatrixRef, 2> matrices = {
+        MatrixRef{odd, ElementType::F16, {m, k}, {k, 1}},
+        MatrixRef{odd, ElementType::F16, {k, 64}, {65, 1}}};
+    return load()->launch(matrices, stream, workspace);
+  }
+
+  /// For M = 10 and K = 99, whose lines are padded to 256 and to 512 bytes.
+  static constexpr size_t kCopyOfA = 4 * kMaxCounters + 2 * 16384,
+                          kCopyOfB = kCopyOfA + size_t{10} * 256,
+                          kNeeded = kCopyOfB + size_t{64} * 512;
+  Stream stream = mock::createStream();
+};
 } // namespace
 
 TEST_F(RuntimeTest, DescribesTheDevice) {
@@ -234,4 +264,66 @@ TEST_F(RuntimeTest, EndsItsCaptureWhenATimedLaunchFails) {
   auto refuse = [](int, Stream) -> Status { return makeError("refused"); };
   EXPECT_TRUE(failsWith(timeLaunches(*device, 3, refuse), "refused"));
   EXPECT_TRUE(succeeds(device->synchronize()));
+}
+
+TEST_F(RepackTest, RepacksAndThenMultipliesOnOneStream) {
+  manifest.grid.schedule = Schedule::ClusterSplitK;
+  manifest.dependentLaunch = true;
+  ASSERT_TRUE(succeeds(multiply(10, 99)));
+  ASSERT_EQ(gpu().launches.size(), 2u);
+  auto describe = [](const mock::Launch &seen) {
+    return std::tuple(seen.entry, seen.stream, seen.threads, seen.sharedBytes,
+                      seen.clusterSize, seen.isDependent);
+  };
+  EXPECT_EQ(describe(gpu().launches[0]),
+            std::tuple("repack", stream, 256u, 0u, 1u, true));
+  EXPECT_EQ(describe(gpu().launches[1]),
+            std::tuple("kernel", stream, 128u, 65536u, 2u, true));
+}
+
+TEST_F(RepackTest, RepacksWithABlockForEachTileUpToALimit) {
+  ASSERT_TRUE(succeeds(multiply(1, 1)));
+  EXPECT_EQ(gpu().launches.at(0).blocks, 2u);
+  ASSERT_TRUE(succeeds(multiply(640, 4095)));
+  EXPECT_EQ(gpu().launches.at(2).blocks, 100u);
+}
+
+TEST_F(RepackTest, PutsTheCopiesAfterThePartialSums) {
+  ASSERT_TRUE(succeeds(multiply(10, 99)));
+  std::byte *workspace = gpu().launches.at(0).firstParam - kCopyOfA;
+  ASSERT_TRUE(gpu().memory.contains(workspace));
+  EXPECT_GE(gpu().memory.at(workspace), kNeeded);
+  EXPECT_EQ(gpu().launches.at(1).firstParam, workspace + kCopyOfB);
+}
+
+TEST_F(RepackTest, LaunchesNothingUnlessTheCallersWorkspaceHoldsTheCopies) {
+  Result<DeviceBuffer> buffer = DeviceBuffer::allocate(*device, kNeeded);
+  std::span memory(buffer->data(), buffer->size());
+  EXPECT_TRUE(failsWith(multiply(10, 99, memory.first(kNeeded - 1)),
+                        concat("needs ", kNeeded)));
+  EXPECT_TRUE(gpu().launches.empty());
+  ASSERT_TRUE(succeeds(multiply(10, 99, memory)));
+  EXPECT_EQ(gpu().launches.at(0).firstParam, &memory[kCopyOfA]);
+  EXPECT_EQ(gpu().launches.at(1).firstParam, &memory[kCopyOfB]);
+}
+
+TEST_F(RepackTest, CopiesNeedAWorkspaceEvenIfKIsWhole) {
+  manifest.grid = {.tile = {64, 64, 64}, .residentBlocks = 132};
+  std::array<std::byte, 16> tiny;
+  EXPECT_TRUE(failsWith(multiply(10, 99, tiny),
+                        concat("needs ", kNeeded - size_t{2} * 16384)));
+}
+
+TEST_F(RepackTest, RepacksNothingOfEmptyOperands) {
+  ASSERT_TRUE(succeeds(multiply(0, 99)));
+  EXPECT_TRUE(gpu().launches.empty());
+  // The kernel still has zeros to write.
+  ASSERT_TRUE(succeeds(multiply(10, 0)));
+  ASSERT_EQ(gpu().launches.size(), 1u);
+  EXPECT_EQ(gpu().launches[0].entry, "kernel");
+}
+
+TEST_F(RepackTest, RefusesACopyThatNoGpuCouldHold) {
+  manifest.grid = {.tile = {64, 64, 64}, .residentBlocks = 132};
+  EXPECT_TRUE(failsWith(multiply(1 << 21, 1 << 21), "too large to repack"));
 }

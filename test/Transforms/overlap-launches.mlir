@@ -1,0 +1,44 @@
+// DEFINE: %{tiles} = tile=64x64x64,warps=4,stages=2,cluster=1,schedule=persistent,swap=0,load_b=direct
+// DEFINE: %{check} = %{through-overlap} | FileCheck %s --implicit-check-not=gemm.prefetch \
+// DEFINE:   --implicit-check-not=griddepcontrol --check-prefixes
+
+// One block asks for each tile, and all wait before they load.
+// RUN: %{opt sm_90a atom=wgmma,%{tiles},load_a=direct,pdl=1} %{check}=SMALL,LHS,BOX,WAIT
+// RUN: %{opt sm_90a atom=mma,%{tiles},load_a=direct,pdl=1} %{check}=SMALL,LHS,LINES,WAIT
+// SMALL:      gemm.for_each_work
+// LHS:          arith.cmpi eq, %col, %c0
+// LHS-NEXT:     scf.if
+// LHS:            gemm.prefetch %arg0[%row, %k_begin]
+// SMALL:        arith.cmpi eq, %row, %c0
+// SMALL-NEXT:   scf.if
+// SMALL:          gemm.prefetch %arg1[%k_begin, %col]
+// BOX-SAME:         {box = !shared}
+// LINES-SAME:       ] : memref
+// SMALL:      } {only_first}
+// WAIT:       nvvm.griddepcontrol wait
+// WAIT-NEXT:  nvvm.griddepcontrol launch_dependents
+// WAIT:       gemm.copy_{{tma|async}}
+
+// A repacked operand's copy is not prefetched.
+// RUN: %{opt sm_90a atom=wgmma,%{tiles},load_a=repack,pdl=1} %{check}=SMALL,BOX,WAIT
+
+// Nor are operands that would crowd L2.
+// RUN: sed 's/256x256/4096x4096/; s/PINS/atom=wgmma,%{tiles},load_a=direct,pdl=1/' %s \
+// RUN:   | gemm-opt --gemm-attach-target=target=sm_90a %{check}=WAIT
+
+// RUN: %{opt sm_90a atom=wgmma,%{tiles},load_a=direct,pdl=0} %{check}=ALONE
+// ALONE: gemm.copy_tma
+
+// RUN: %{not-opt sm_90a atom=wgmma,%{tiles},pdl=1} %{through-layouts} --gemm-overlap-launches \
+// RUN:   2>&1 | FileCheck %s --check-prefix=EARLY
+// EARLY: error: 'gemm.kernel' op has no pipelined K loop; run gemm-pipeline first
+
+// RUN: %{not-opt sm_90a atom=wgmma,%{tiles},pdl=1} %{through-pipeline} --gemm-lower-schedule \
+// RUN:   --gemm-allocate-shared --gemm-lower-to-threads 2>&1 | FileCheck %s --check-prefix=SKIPPED
+// SKIPPED: error: {{.*}} has pdl=1, but does not wait for the kernel before it; run gemm-overlap-launches first
+
+!matrix = memref<256x256xf16>
+func.func @f(%a: !matrix, %b: !matrix, %c: !matrix) {
+  gemm.matmul %a, %b into %c {config = #gemm.config<"PINS">} : !matrix, !matrix into !matrix
+  return
+}
