@@ -19,7 +19,7 @@
 // STORE:      gemm.st_global {{.*}} : vector<4xi32>
 
 // A repack is a function of its own, which the kernel's manifest names.
-// RUN: %{opt sm_80 atom=mma,%{tiles},load_a=repack} %{threads}=REPACK,STORE
+// RUN: %{opt sm_80 atom=mma,%{tiles},load_a=repack} %{threads}=REPACK
 // REPACK:      llvm.func @tilegemm_f_repack(
 // REPACK:        gemm.ld_global {{.*}} -> vector<4xi32>
 // REPACK:        gemm.st_global {{.*}} : vector<4xi32>

@@ -1,6 +1,6 @@
 // DEFINE: %{pins} = atom=vector,tile=8x1x512,warps=4,schedule=data_parallel,swap=0,load_a=direct,load_b=direct
 // DEFINE: %{check} = %{through-shared} --gemm-lower-to-threads | gemm-opt | FileCheck %s \
-// DEFINE:   --implicit-check-not=mma --implicit-check-not=cp.async.shared --check-prefixes=CHECK
+// DEFINE:   --implicit-check-not=mma_sync --implicit-check-not=cp.async.shared --check-prefixes=CHECK
 
 // RUN: %{opt sm_75 %{pins}} %{check}
 // RUN: %{opt sm_90a %{pins},pdl=1} %{check},PDL

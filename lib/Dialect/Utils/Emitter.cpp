@@ -145,6 +145,8 @@ Val Emitter::offset(Value pointer, Term bytes) {
 //===----------------------------------------------------------------------===//
 
 void Emitter::ifThen(Value condition, Body body) {
+  if (matchPattern(condition, m_Zero()))
+    return;
   if (matchPattern(condition, m_One()))
     return body();
   InsertionGuard guard(*this);
