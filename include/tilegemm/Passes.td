@@ -53,7 +53,8 @@ def GemmAssignLayouts : Pass<"gemm-assign-layouts", "KernelOp"> {
   let summary = "Give every tile its fragment layout or its swizzle";
   let description = [{
     The atom and the grid of warps fix all layouts, so nothing is inferred and
-    nothing is converted. Shared tiles take the atom's element types.
+    nothing is converted. Shared tiles take the atom's element types. A layout
+    that a tile already has must be the same one.
   }];
 }
 

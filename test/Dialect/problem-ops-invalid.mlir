@@ -101,3 +101,59 @@ func.func @f(%a: memref<8x8xf16>, %b: memref<8x8xf16>, %c: memref<8x8xi32>) {
   gemm.matmul %a, %b into %c : memref<8x8xf16>, memref<8x8xf16> into memref<8x8xi32>
   return
 }
+
+// -----
+
+func.func @f(%a: memref<8x8xf32>, %c: memref<8x8xf32>) {
+  // expected-error @below {{has no attribute 'confg'; did you mean 'config'?}}
+  gemm.matmul %a, %a into %c {confg = #gemm.config<"stages=3">} : memref<8x8xf32>, memref<8x8xf32> into memref<8x8xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a: memref<8x8xf32>, %c: memref<8x8xf32>) {
+  // expected-error @below {{has no attribute 'stages'; remove it, or pin it as in config = #gemm.config}}
+  gemm.matmul %a, %a into %c {stages = 3} : memref<8x8xf32>, memref<8x8xf32> into memref<8x8xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a: memref<8x8xf32>, %c: memref<8x8xf32>) {
+  // expected-error @below {{a config, written as #gemm.config<"stages=3">}}
+  gemm.matmul %a, %a into %c {config = "stages=3"} : memref<8x8xf32>, memref<8x8xf32> into memref<8x8xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a: memref<8x8xf32>, %c: memref<8x8xf32>) {
+  // expected-error @below {{an atom, written as #gemm.atom<m16n8k16, f16, f16, f32>}}
+  gemm.matmul %a, %a into %c {atom = "fma"} : memref<8x8xf32>, memref<8x8xf32> into memref<8x8xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a: memref<8x8xf32>, %c: memref<8x8xf32>) {
+  // expected-error @below {{a type, written as f32}}
+  gemm.matmul %a, %a into %c {accumulator = "f32"} : memref<8x8xf32>, memref<8x8xf32> into memref<8x8xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a: memref<8x8xf32>, %c: memref<8x8xf32>) {
+  // expected-error @below {{a flag, written without a value}}
+  gemm.matmul %a, %a into %c {tf32 = false} : memref<8x8xf32>, memref<8x8xf32> into memref<8x8xf32>
+  return
+}
+
+// -----
+
+func.func @f(%a: memref<8x8xf32, 3>, %c: memref<8x8xf32>) {
+  // expected-error @below {{in global memory (memory space 1, or none), but got 'memref<8x8xf32, 3>'}}
+  gemm.matmul %a, %a into %c : memref<8x8xf32, 3>, memref<8x8xf32, 3> into memref<8x8xf32>
+  return
+}

@@ -6,8 +6,60 @@ gemm.kernel @k(%a: memref<8x8xf16>) -> f32 {
 
 // -----
 
-// expected-error @below {{takes only 2-D strided memrefs, not 'f32'}}
+// expected-error @below {{takes only 2-D strided memrefs}}
 gemm.kernel @k(%alpha: f32) {
+}
+
+// -----
+
+// expected-error @below {{in global memory (memory space 1, or none), not 'memref<8x8xf16, 3>'}}
+gemm.kernel @k(%global: memref<8x8xf16, 1>, %shared: memref<8x8xf16, 3>) {
+}
+
+// -----
+
+// expected-error @below {{has no attribute 'confg'; did you mean 'config'?}}
+gemm.kernel @k(%a: memref<8x8xf16>) attributes {confg = #gemm.config<"stages=3">} {
+}
+
+// -----
+
+// expected-error @below {{a config, written as #gemm.config<"stages=3">}}
+gemm.kernel @k(%a: memref<8x8xf16>) attributes {config = "stages=3"} {
+}
+
+// -----
+
+gemm.kernel @k() {
+  // expected-error @below {{cannot be in a gemm.kernel, which ends without a terminator; remove it}}
+  return
+}
+
+// -----
+
+gemm.kernel @k() {
+  %n = arith.constant 8 : index
+  gemm.for_each_work (%row, %col, %begin, %end) in (%n, %n, %n) tile [8, 8, 8] {
+    // expected-error @below {{cannot be in a gemm.kernel}}
+    return
+  }
+}
+
+// -----
+
+func.func @f(%n: index) {
+  // expected-error @below {{attribute 'only_first' failed to satisfy constraint}}
+  gemm.for_each_work (%row, %col, %begin, %end) in (%n, %n, %n) tile [8, 8, 8] {
+  } {only_first = false}
+  return
+}
+
+// -----
+
+func.func @f(%lhs: !gemm.shared<8x8xf32>) {
+  // expected-error @below {{has no attribute 'tf23'; did you mean 'tf32'?}}
+  gemm.dot %lhs, %lhs {tf23} : !gemm.shared<8x8xf32>, !gemm.shared<8x8xf32> -> !gemm.tile<8x8xf32>
+  return
 }
 
 // -----

@@ -15,6 +15,9 @@
 // RUN:   -e 's|^ *// Last.|gemm.yield %%i : index|' %{fails}=ITER-ARGS
 // ITER-ARGS: error: 'gemm.for_each_work' op cannot have iter_args until it is pipelined
 
+// RUN: sed 's/^  }$/  } {only_first}/' %{fails}=ONLY-FIRST
+// ONLY-FIRST: error: 'gemm.for_each_work' op would skip work with 'only_first'; remove it
+
 // RUN: sed 's/constant 256/constant -1/' %{fails}=BOUNDS
 // RUN: sed 's/constant 256/addi %%step, %%step/' %{fails}=BOUNDS
 // BOUNDS: error: 'gemm.for_each_work' op needs bounds that are a memref.dim of an argument, or constants from 0 to
@@ -74,8 +77,24 @@
 
 //===--- Other ops --------------------------------------------------------===//
 
-// RUN: sed 's/arith.maximumf %%x, %%zero/math.exp %%x/' %{fails}=IN-MAP
-// IN-MAP: error: 'math.exp' op cannot be lowered in a gemm.map, which takes arith ops and exact math ops on scalars
+// RUN: sed 's/arith.maximumf %%x, %%zero/math.tanh %%x/' %{fails}=LIBRARY
+// LIBRARY: error: 'math.tanh' op needs a math library, and kernels link none; build it from arith ops and math's absf,
+
+// RUN: sed 's/arith.maximumf/arith.remf/' %{fails}=REMAINDER
+// REMAINDER: error: 'arith.remf' op has no instruction on the GPU
+
+// RUN: sed 's|^ *// In the map.|arith.truncf %%x : f32 to f8E4M3FN|' %{fails}=FP8
+// FP8: error: 'arith.truncf' op cannot compute in 'f8E4M3FN'; use scalars of f16, bf16, f32, f64,
+
+// RUN: sed 's|^ *// In the map.|arith.truncf %%x upward : f32 to f16|' %{fails}=ROUNDING
+// ROUNDING: error: 'arith.truncf' op can only round to nearest even; remove its rounding mode
+
+// RUN: sed 's|^ *// In the map.|memref.load %%a[%%row, %%col] : !matrix|' %{fails}=IN-MAP
+// IN-MAP: error: 'memref.load' op cannot be lowered in a gemm.map, which takes arith ops and exact math ops on scalars
+
+// RUN: sed '/^ *gemm.store/p' %{fails}=SECOND
+// RUN: sed 's|^ *// Last.|gemm.copy %%a[%%row, %%col] : !matrix -> !lhs|' %{fails}=SECOND
+// SECOND: error: 'gemm.{{store|copy}}' op is one too many, since a kernel makes one product and stores one result;
 
 // RUN: sed 's|^ *// Last.|memref.load %%a[%%row, %%col] : !matrix|' %{fails}=FOREIGN
 // FOREIGN: error: 'memref.load' op cannot be lowered here; a kernel has one gemm.for_each_work
@@ -95,6 +114,24 @@
 // RUN: sed -e 's/data_parallel/stream_k/' -e '/^    gemm.combine/,/^    }/d' \
 // RUN:   -e 's|^ *// Last.|gemm.store %%product, %%c[%%row, %%col] : !sums, !matrix|' %{fails}=UNSPLIT
 // UNSPLIT: error: 'gemm.for_each_work' op has no gemm.combine, so K cannot be split; add one, or use split_k=1
+
+// DEFINE: %{later} = %s | not gemm-opt --gemm-to-nvvm=target=sm_80 2>&1 | FileCheck %s --check-prefix
+
+// The error is the tile's only if no config suits it.
+// RUN: sed 's/64/60/g' %{later}=ILLEGAL
+// ILLEGAL: error: 'gemm.for_each_work' op has a tile of 60x60x32, which cannot work on sm_80: it is not a multiple of the atom, which is 16x8x16; change it here, {{.*}} for example to {{[0-9]+x[0-9]+x[0-9]+$}}
+// RUN: sed 's/warps=2x2/warps=3x2/' %{later}=WARPS
+// WARPS: error: the config '{{.*}}warps=3x2{{.*}}' cannot work on sm_80
+
+//===--- Layouts that the source writes -----------------------------------===//
+
+// RUN: sed '/^!sums/s/f32/f32, #gemm.fragments<acc, <m16n8k16, f16, f16, f32>, warps = 4 by 1>/' \
+// RUN:   %{later}=FRAGMENTS
+// FRAGMENTS: error: 'gemm.splat' op gives '{{.*}}warps = 4 by 1>>', but the config needs '{{.*}}warps = 2 by 2>>'; write tiles without layouts
+
+// RUN: sed '/^!lhs/s/f16/f16, #gemm.swizzle<row_major, width = 32, unit = 16>/' %{later}=SHARED
+// RUN: sed '/^!lhs/s/f16/f32/' %{later}=SHARED
+// SHARED: error: 'gemm.copy' op gives '{{.*}}', but the config needs '!gemm.shared<64x32xf16, #gemm.swizzle<row_major, width = 64, unit = 16>>'
 
 !matrix = memref<256x256xf16>
 !lhs = !gemm.shared<64x32xf16>
@@ -120,6 +157,7 @@ gemm.kernel @k(%a: !matrix, %b: !matrix, %c: !matrix) attributes {
     ^bb0(%total: !sums):
       %relu = gemm.map %total : !sums -> !sums {
       ^bb0(%x: f32):
+        // In the map.
         %y = arith.maximumf %x, %zero : f32
         gemm.yield %y : f32
       }

@@ -37,6 +37,10 @@
 // RUN:   --gemm-allocate-shared --gemm-lower-to-threads 2>&1 | FileCheck %s --check-prefix=SKIPPED
 // SKIPPED: error: {{.*}} has pdl=1, but does not wait for the kernel before it; run gemm-overlap-launches first
 
+// RUN: %{not-opt sm_90a atom=wgmma,%{tiles},pdl=1} %{through-overlap} --gemm-overlap-launches \
+// RUN:   2>&1 | FileCheck %s --check-prefix=TWICE
+// TWICE: error: {{.*}} already waits for the kernel before it; run gemm-overlap-launches only once
+
 !matrix = memref<256x256xf16>
 func.func @f(%a: !matrix, %b: !matrix, %c: !matrix) {
   gemm.matmul %a, %b into %c {config = #gemm.config<"PINS">} : !matrix, !matrix into !matrix

@@ -31,8 +31,22 @@
 // RUN: %{matmul} %{through-schedule} --gemm-lower-to-threads %{check}=OFFSET
 // OFFSET: error: 'gemm.kernel' op has no ring in shared memory; run gemm-pipeline and gemm-allocate-shared first
 
+// RUN: %{matmul} --convert-gemm-to-nvvm %{check}=THREADS
+// RUN: %{matmul} %{through-shared} --convert-gemm-to-nvvm %{check}=THREADS
+// THREADS: error: 'gemm.{{matmul|kernel}}' op is not at the thread level; run gemm-to-nvvm
+
+// A pass that runs too late says so.
+
 // RUN: %{matmul} %{through-schedule} --gemm-lower-schedule %{check}=TWICE
-// TWICE: error: 'gemm.kernel' op needs a gemm.for_each_work in its body
+// TWICE: error: 'gemm.kernel' op already has its schedule; run gemm-lower-schedule only once
+
+// RUN: %{matmul} %{through-pipeline} --gemm-pipeline %{check}=PIPELINED
+// RUN: %{matmul} %{through-pipeline} --gemm-to-nvvm %{check}=PIPELINED
+// RUN: %{matmul} %{through-shared} --gemm-to-nvvm %{check}=PIPELINED
+// PIPELINED: error: 'gemm.kernel' op is already pipelined; start from its source
+
+// RUN: %{matmul} --gemm-to-nvvm --gemm-attach-target=target=sm_75 %{check}=LOWERED
+// LOWERED: error: the kernel has already been lowered for sm_80; for sm_75, start from its source
 
 !matrix = memref<256x256xf16>
 func.func @f(%a: !matrix, %b: !matrix, %c: !matrix) {

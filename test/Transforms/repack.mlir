@@ -1,6 +1,10 @@
 // RUN: gemm-opt %s --gemm-attach-target=target=sm_90a %{through-pipeline} \
 // RUN:   | FileCheck %s --implicit-check-not=gemm.repack --implicit-check-not=copy_sync
 
+// Until it is pipelined, a kernel can go through the passes again.
+// RUN: gemm-opt %s --gemm-attach-target=target=sm_90a %{through-repack} | gemm-opt %{through-pipeline} \
+// RUN:   | FileCheck %s --implicit-check-not=gemm.repack --implicit-check-not=copy_sync
+
 // TMA can load the copy of an operand with an odd stride.
 // CHECK-LABEL: @odd_stride
 // CHECK: %[[COPY:.*]] = gemm.repack %arg0 : memref<64x255xf16> to memref<64x255xf16, strided<[?, 1]>>

@@ -16,7 +16,7 @@
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
-#include "tilegemm/Dialect/IR/Gemm.h"
+#include "tilegemm/Dialect/Utils/Decisions.h"
 #include "tilegemm/Passes.h"
 
 namespace tilegemm::gemm {
@@ -61,6 +61,12 @@ namespace {
 struct ConvertGemmToNVVM
     : gemm::impl::ConvertGemmToNVVMBase<ConvertGemmToNVVM> {
   void runOnOperation() override {
+    auto refuse = [](gemm::PlannedOpInterface op) -> LogicalResult {
+      return op.emitOpError("is not at the thread level; run gemm-to-nvvm, "
+                            "which has all of the passes");
+    };
+    if (failed(gemm::forEachPlannedOp(getOperation(), refuse)))
+      return signalPassFailure();
     gemm::convertToInlinePtx(getOperation());
     if (failed(gemm::lowerUpstreamOpsToLLVM(getOperation())))
       signalPassFailure();

@@ -51,12 +51,32 @@ void GemmDialect::initialize() {
   addInterfaces<GemmAsmInterface>();
 }
 
+LogicalResult tilegemm::gemm::verifyKnownAttributes(Operation *op) {
+  for (NamedAttribute attribute : op->getDiscardableAttrs()) {
+    StringRef name = attribute.getName();
+    if (name.contains('.') || name == SymbolTable::getVisibilityAttrName())
+      continue;
+    InFlightDiagnostic error = op->emitOpError()
+                               << "has no attribute '" << name << "'; ";
+    for (StringAttr known : op->getName().getAttributeNames())
+      if (name.edit_distance_insensitive(known) <= 2)
+        return error << "did you mean '" << known.strref() << "'?";
+    error << "remove it";
+    if (isa<PlannedOpInterface>(op))
+      error << ", or pin it as in config = #gemm.config<\"stages=3\">";
+    return error;
+  }
+  return success();
+}
+
 LogicalResult GemmDialect::verifyOperationAttribute(Operation *op,
                                                     NamedAttribute attribute) {
   if (attribute.getName() == kManifestAttrName)
     return getManifest(op);
   if (attribute.getName() != kTargetAttrName)
-    return op->emitError() << "unknown attribute " << attribute.getName();
+    return op->emitError() << "unknown attribute " << attribute.getName()
+                           << "; a module takes " << kTargetAttrName
+                           << ", and an op's own attributes have no prefix";
   if (!isa<ModuleOp>(op) || !isa<TargetAttr>(attribute.getValue()))
     return op->emitError() << kTargetAttrName
                            << " must be a #gemm.target, on a module";

@@ -48,10 +48,15 @@ ElementType gemm::elementTypeOf(Type type) {
   return *known;
 }
 
+static bool isInGlobalMemory(MemRefType memref) {
+  auto space = dyn_cast_if_present<IntegerAttr>(memref.getMemorySpace());
+  return space ? space.getValue().isOne() : !memref.getMemorySpace();
+}
+
 bool gemm::isMatrix(Type type) {
   auto memref = dyn_cast<MemRefType>(type);
   if (!memref || memref.getRank() != 2 || !memref.isStrided() ||
-      memref.getElementType().isTF32() ||
+      !isInGlobalMemory(memref) || memref.getElementType().isTF32() ||
       !toElementType(memref.getElementType()))
     return false;
   // A matrix starts at a whole byte.

@@ -9,6 +9,14 @@ using namespace mlir;
 using namespace tilegemm;
 using namespace tilegemm::gemm;
 
+/// Generated parsers do this. Without it, an attribute of the wrong kind would
+/// be dropped.
+static ParseResult checkParsedAttributes(OpAsmParser &parser,
+                                         OperationState &state) {
+  return state.name.verifyInherentAttrs(
+      state.attributes, [&] { return parser.emitError(parser.getNameLoc()); });
+}
+
 //===----------------------------------------------------------------------===//
 // KernelOp
 //===----------------------------------------------------------------------===//
@@ -24,12 +32,16 @@ void KernelOp::build(OpBuilder &builder, OperationState &state, StringRef name,
 }
 
 ParseResult KernelOp::parse(OpAsmParser &parser, OperationState &state) {
-  return function_interface_impl::parseFunctionOp(
-      parser, state, /*allowVariadic=*/false,
-      getFunctionTypeAttrName(state.name),
-      [](Builder &builder, ArrayRef<Type> inputs, ArrayRef<Type> results, auto,
-         std::string &) { return builder.getFunctionType(inputs, results); },
-      getArgAttrsAttrName(state.name), getResAttrsAttrName(state.name));
+  if (function_interface_impl::parseFunctionOp(
+          parser, state, /*allowVariadic=*/false,
+          getFunctionTypeAttrName(state.name),
+          [](Builder &builder, ArrayRef<Type> inputs, ArrayRef<Type> results,
+             auto, std::string &) {
+            return builder.getFunctionType(inputs, results);
+          },
+          getArgAttrsAttrName(state.name), getResAttrsAttrName(state.name)))
+    return failure();
+  return checkParsedAttributes(parser, state);
 }
 
 void KernelOp::print(OpAsmPrinter &printer) {
@@ -43,8 +55,18 @@ LogicalResult KernelOp::verify() {
     return emitOpError("cannot return values; store them in a matrix");
   for (Type type : getArgumentTypes())
     if (!isMatrix(type))
-      return emitOpError() << "takes only 2-D strided memrefs, not " << type;
-  return success();
+      return emitOpError()
+             << "takes only 2-D strided memrefs of the dialect's element "
+                "types, in global memory (memory space 1, or none), not "
+             << type;
+  WalkResult walk = getBody()->walk([&](Operation *op) -> WalkResult {
+    if (op->getName().getStringRef() == "func.return" ||
+        (isa<YieldOp>(op) && op->getBlock() == getBody()))
+      return op->emitOpError("cannot be in a gemm.kernel, which ends without a "
+                             "terminator; remove it");
+    return WalkResult::advance();
+  });
+  return failure(walk.wasInterrupted());
 }
 
 //===----------------------------------------------------------------------===//
@@ -84,7 +106,8 @@ ParseResult ForEachWorkOp::parse(OpAsmParser &parser, OperationState &state) {
   Region &region = *state.addRegion();
   if (parser.resolveOperands(operands, index, state.operands) ||
       parser.parseRegion(region, arguments) ||
-      parser.parseOptionalAttrDict(state.attributes))
+      parser.parseOptionalAttrDict(state.attributes) ||
+      checkParsedAttributes(parser, state))
     return failure();
   ensureTerminator(region, parser.getBuilder(), state.location);
   return success();

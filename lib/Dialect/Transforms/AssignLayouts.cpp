@@ -14,6 +14,33 @@ using namespace mlir;
 using namespace tilegemm;
 using namespace tilegemm::gemm;
 
+/// Refuses to replace what the source wrote in the type of `tile`.
+static LogicalResult refuseType(Value tile, Type assigned) {
+  return tile.getDefiningOp()->emitOpError()
+         << "gives " << tile.getType() << ", but the config needs " << assigned
+         << "; write tiles without layouts, a copy's in its matrix's element "
+            "type, and pin the atom and the warps in the config";
+}
+
+/// With the atom vector, no tile passes through shared memory.
+static LogicalResult assignSwizzle(CopyOp copy, const Plan &plan,
+                                   const SharedLayout &layout) {
+  SharedType written = copy.getType();
+  auto bare = [&](Type element) {
+    return SharedType::get(copy.getContext(), written.getRows(),
+                           written.getCols(), element, SwizzleAttr());
+  };
+  SharedType plain = bare(copy.getSource().getType().getElementType());
+  SharedType assigned = plan.tiling.atom->isVector()
+                            ? plain
+                            : SharedType::get(copy.getContext(), layout);
+  if (!llvm::is_contained({plain, assigned, bare(assigned.getElementType())},
+                          written))
+    return refuseType(copy, assigned);
+  copy.getResult().setType(assigned);
+  return success();
+}
+
 static LogicalResult assignLayouts(KernelOp kernel) {
   if (failed(decisionsOf(kernel)))
     return failure();
@@ -24,21 +51,30 @@ static LogicalResult assignLayouts(KernelOp kernel) {
   const Plan &plan = ranking->plans.front();
   KernelForm form = *KernelForm::match(kernel);
 
-  MLIRContext *context = kernel.getContext();
-  if (!plan.tiling.atom->isVector()) {
-    form.lhs.getResult().setType(SharedType::get(context, plan.lhs.layout));
-    form.rhs.getResult().setType(SharedType::get(context, plan.rhs.layout));
-  }
+  if (failed(assignSwizzle(form.lhs, plan, plan.lhs.layout)) ||
+      failed(assignSwizzle(form.rhs, plan, plan.rhs.layout)))
+    return failure();
 
   // Every tile in registers lies as the sums do.
+  MLIRContext *context = kernel.getContext();
   kernel.setAtomAttr(AtomAttr::get(context, plan.tiling.atom));
   auto sums = FragmentsAttr::get(context, Role::Acc, kernel.getAtomAttr(),
                                  plan.tiling.warps.m, plan.tiling.warps.n);
-  AttrTypeReplacer replacer;
-  replacer.addReplacement([&](TileType tile) -> Type {
+  auto layOut = [&](TileType tile) -> Type {
     return TileType::get(context, tile.getRows(), tile.getCols(),
                          tile.getElementType(), sums);
+  };
+  WalkResult walk = kernel.walk([&](Operation *op) -> WalkResult {
+    for (Value result : op->getResults())
+      if (auto tile = dyn_cast<TileType>(result.getType());
+          tile && tile.getLayout() && tile.getLayout() != sums)
+        return refuseType(result, layOut(tile));
+    return WalkResult::advance();
   });
+  if (walk.wasInterrupted())
+    return failure();
+  AttrTypeReplacer replacer;
+  replacer.addReplacement(layOut);
   replacer.recursivelyReplaceElementsIn(kernel, /*replaceAttrs=*/false,
                                         /*replaceLocs=*/false,
                                         /*replaceTypes=*/true);

@@ -1,6 +1,7 @@
 //===- AttachTarget.cpp - Put the target on the module --------------------===//
 
 #include "tilegemm/Dialect/IR/Gemm.h"
+#include "tilegemm/Dialect/IR/ManifestAttr.h"
 #include "tilegemm/Passes.h"
 
 namespace tilegemm::gemm {
@@ -22,6 +23,20 @@ static Result<Target> chooseTarget(TargetAttr attached, StringRef name,
                  : attached.getTarget();
 }
 
+/// A kernel that has a manifest is past the point where a target matters.
+static LogicalResult checkLoweredKernels(ModuleOp module, const Arch &arch) {
+  for (Operation &op : *module.getBody()) {
+    if (!op.hasAttr(GemmDialect::kManifestAttrName))
+      continue;
+    if (const Arch *own = getManifest(&op)->arch; own != &arch)
+      return emitError(op.getLoc(),
+                       concat("the kernel has already been lowered for ",
+                              own->name, "; for ", arch.name,
+                              ", start from its source"));
+  }
+  return success();
+}
+
 namespace {
 struct AttachTarget : gemm::impl::GemmAttachTargetBase<AttachTarget> {
   using Base::Base;
@@ -35,6 +50,8 @@ struct AttachTarget : gemm::impl::GemmAttachTargetBase<AttachTarget> {
       emitError(module.getLoc(), chosen.error().message);
       return signalPassFailure();
     }
+    if (failed(checkLoweredKernels(module, *chosen->arch)))
+      return signalPassFailure();
     module->setAttr(GemmDialect::kTargetAttrName,
                     TargetAttr::get(&getContext(), *chosen));
   }

@@ -238,6 +238,9 @@ static LogicalResult lowerSchedule(KernelOp kernel) {
   FailureOr<Decisions> decisions = decisionsOf(kernel);
   if (failed(decisions))
     return failure();
+  if (kernel->hasAttr(GemmDialect::kManifestAttrName))
+    return kernel.emitOpError(
+        "already has its schedule; run gemm-lower-schedule only once");
   // The producer and the consumers each have their own.
   SmallVector<ForEachWorkOp> loops;
   kernel.walk([&](ForEachWorkOp work) { loops.push_back(work); });

@@ -83,6 +83,9 @@ static LogicalResult overlapLaunches(KernelOp kernel) {
     return failure();
   if (!decisions->dependentLaunch)
     return success();
+  if (!kernel.getOps<NVVM::GriddepcontrolOp>().empty())
+    return kernel.emitOpError("already waits for the kernel before it; run "
+                              "gemm-overlap-launches only once");
   // If there is a producer, its loop is the first.
   ForEachWorkOp work;
   kernel.walk([&](ForEachWorkOp found) { work = work ? work : found; });

@@ -18,38 +18,26 @@ FailureOr<Target> gemm::targetOf(Operation *op) {
                                  "gemm-attach-target first");
 }
 
-/// A kernel's body fixes its tile, its orientation and whether K can be split.
-static LogicalResult pinBody(KernelForm form, Config &pins) {
-  Shape tile = form.work.getTileShape();
-  if (pins.tile.value_or(tile) != tile || pins.swap == true)
-    return form.work.emitOpError(concat("fixes tile=", tile,
-                                        ",swap=0, which the config '",
-                                        toString(pins), "' cannot change"));
-  pins.tile = tile;
+/// Blames a kernel's own tile if no config suits it. The planner's error would
+/// speak of pins that the kernel's author never wrote.
+static LogicalResult checkTile(KernelOp kernel, const Problem &problem,
+                               const Target &target) {
+  ForEachWorkOp work = KernelForm::match(kernel)->work;
+  Config pins;
   pins.swap = false;
-  if (form.combine)
+  Result<Ranking> legal = rankPlans(problem, target, pins);
+  pins.tile = work.getTileShape();
+  Result<Ranking> ranking = rankPlans(problem, target, pins);
+  if (ranking || !legal)
     return success();
-  if (pins.splitK > 1 || (pins.schedule != std::nullopt &&
-                          pins.schedule != Schedule::DataParallel &&
-                          pins.schedule != Schedule::Persistent))
-    return form.work.emitOpError(
-        "has no gemm.combine, so K cannot be split; add one, or use split_k=1 "
-        "and the schedule data_parallel or persistent");
-  pins.splitK = 1;
-  return success();
-}
-
-FailureOr<Request> gemm::requestOf(PlannedOpInterface op) {
-  Config pins = op.getConfigAttr() ? op.getConfigAttr().getConfig() : Config();
-  if (op.getAtomAttr() && !pins.atom)
-    pins.atom = op.getAtomAttr().getAtom().name();
-  if (auto matmul = dyn_cast<MatmulOp>(*op))
-    return Request{matmul.getProblem(), pins};
-
-  FailureOr<KernelForm> form = KernelForm::match(cast<KernelOp>(*op));
-  if (failed(form) || failed(pinBody(*form, pins)))
-    return failure();
-  return Request{form->problem(), pins};
+  StringRef reason = ranking.error().message;
+  reason = reason.split(concat("the tile ", *pins.tile, ", ")).second;
+  return work.emitOpError(
+      concat("has a tile of ", *pins.tile, ", which cannot work on ",
+             target.arch->name, ": ", reason.split(';').first.str(),
+             "; change it here, in the K loop's step and in the tiles' types, "
+             "for example to ",
+             legal->plans.front().tiling.tile));
 }
 
 FailureOr<Ranking> gemm::rankingOf(PlannedOpInterface op) {
@@ -60,9 +48,12 @@ FailureOr<Ranking> gemm::rankingOf(PlannedOpInterface op) {
   if (failed(request))
     return failure();
   Result<Ranking> ranking = rankPlans(request->problem, *target, request->pins);
-  if (!ranking)
-    return emitError(op.getLoc(), ranking.error().message);
-  return std::move(*ranking);
+  if (ranking)
+    return std::move(*ranking);
+  if (auto kernel = dyn_cast<KernelOp>(*op);
+      kernel && failed(checkTile(kernel, request->problem, *target)))
+    return failure();
+  return emitError(op.getLoc(), ranking.error().message);
 }
 
 void gemm::setAtom(PlannedOpInterface op, const Problem &problem,
@@ -117,7 +108,11 @@ Staging Decisions::stagingOf(Role role, Value matrix, bool tf32) const {
 LogicalResult
 gemm::forEachPlannedOp(ModuleOp module,
                        function_ref<LogicalResult(PlannedOpInterface)> visit) {
-  return failure(
-      module.walk([&](PlannedOpInterface op) { return WalkResult(visit(op)); })
-          .wasInterrupted());
+  WalkResult walk = module.walk([&](PlannedOpInterface op) -> WalkResult {
+    if (op->getParentOfType<ModuleOp>() != module)
+      return op.emitOpError("is in a nested module, which is not lowered; move "
+                            "it to the outermost one");
+    return visit(op);
+  });
+  return failure(walk.wasInterrupted());
 }

@@ -39,23 +39,39 @@ static bool isScalar(Type type) {
       type);
 }
 
-/// Whether the GPU does `op` exactly, without a library.
-static bool isScalarArithmetic(Operation *op) {
-  bool isKnown =
-      isa<math::AbsFOp, math::AbsIOp, math::CeilOp, math::CopySignOp,
-          math::FloorOp, math::FmaOp, math::RoundEvenOp, math::SqrtOp,
-          math::TruncOp>(op) ||
-      (isa_and_present<arith::ArithDialect>(op->getDialect()) &&
-       !isa<arith::RemFOp, arith::ScalingExtFOp, arith::ScalingTruncFOp>(op) &&
-       !op->hasAttr("roundingmode"));
-  return isKnown && llvm::all_of(op->getResultTypes(), isScalar) &&
-         llvm::all_of(op->getOperandTypes(), isScalar);
+/// Checks that the GPU does an arith or a math op exactly, without a library.
+static LogicalResult checkArithmetic(Operation *op) {
+  if (isa<math::MathDialect>(op->getDialect()) &&
+      !isa<math::AbsFOp, math::AbsIOp, math::CeilOp, math::CopySignOp,
+           math::FloorOp, math::FmaOp, math::RoundEvenOp, math::SqrtOp,
+           math::TruncOp>(op))
+    return op->emitOpError(
+        "needs a math library, and kernels link none; build it from arith ops "
+        "and math's absf, absi, ceil, copysign, floor, fma, roundeven, sqrt "
+        "and trunc");
+  if (isa<arith::RemFOp, arith::ScalingExtFOp, arith::ScalingTruncFOp>(op))
+    return op->emitOpError("has no instruction on the GPU; build it from other "
+                           "arith ops");
+  if (op->hasAttr("roundingmode"))
+    return op->emitOpError("can only round to nearest even; remove its "
+                           "rounding mode");
+  for (TypeRange types :
+       {TypeRange(op->getOperands()), TypeRange(op->getResults())})
+    for (Type type : types)
+      if (!isScalar(type))
+        return op->emitOpError()
+               << "cannot compute in " << type
+               << "; use scalars of f16, bf16, f32, f64, index or a signless "
+                  "integer of up to 64 bits";
+  return success();
 }
 
 /// Checks an op that has no fixed place in the form.
 static LogicalResult checkFreeOp(Operation *op) {
-  if (isScalarArithmetic(op) || isa<YieldOp, scf::YieldOp>(op))
+  if (isa<YieldOp, scf::YieldOp>(op))
     return success();
+  if (isa_and_present<arith::ArithDialect, math::MathDialect>(op->getDialect()))
+    return checkArithmetic(op);
   if (isa<MapOp>(op->getParentOp()))
     return op->emitOpError("cannot be lowered in a gemm.map, which takes arith "
                            "ops and exact math ops on scalars");
@@ -64,9 +80,23 @@ static LogicalResult checkFreeOp(Operation *op) {
       (isa<memref::TransposeOp, RepackOp>(op) &&
        isa<KernelOp>(op->getParentOp())))
     return success();
+  if (isa<ForEachWorkOp, CopyOp, DotOp, CombineOp, StoreOp>(op))
+    return op->emitOpError("is one too many, since a kernel makes one product "
+                           "and stores one result; remove it, or give it a "
+                           "kernel of its own");
   return op->emitOpError("cannot be lowered here; a kernel has one "
                          "gemm.for_each_work with one K loop, and outside them "
                          "scalar arithmetic and its arguments' sizes");
+}
+
+/// Whether a pass has already rewritten the K loop or the work loop.
+static bool isPipelined(KernelOp kernel) {
+  auto stop = [](Operation *op) {
+    return isa<RingOp, DotDirectOp>(op) ? WalkResult::interrupt()
+                                        : WalkResult::advance();
+  };
+  return kernel->hasAttr(GemmDialect::kManifestAttrName) ||
+         kernel.walk(stop).wasInterrupted();
 }
 
 template <typename Op>
@@ -148,12 +178,19 @@ static LogicalResult matchEpilogue(KernelForm &form) {
 }
 
 FailureOr<KernelForm> KernelForm::match(KernelOp kernel) {
+  if (isPipelined(kernel))
+    return kernel.emitOpError(
+        "is already pipelined; start from its source, or run only the passes "
+        "that it has not been through");
   KernelForm form;
   form.work = firstIn<ForEachWorkOp>(kernel.getBody());
   if (!form.work)
     return kernel.emitOpError("needs a gemm.for_each_work in its body");
   if (!form.work.getInits().empty())
     return form.work.emitOpError("cannot have iter_args until it is pipelined");
+  if (form.work.getOnlyFirst())
+    return form.work.emitOpError(
+        "would skip work with 'only_first'; remove it");
   if (!llvm::all_of(form.work.getOperands(), extentOf))
     return form.work.emitOpError()
            << "needs bounds that are a memref.dim of an argument, or constants "

@@ -15,6 +15,18 @@
 #include "tilegemm/Planner/Config.h"
 #include "tilegemm/Planner/Problem.h"
 
+namespace tilegemm::gemm {
+mlir::LogicalResult verifyKnownAttributes(mlir::Operation *op);
+
+/// The op has only its own attributes, and those that name their dialect.
+template <typename Op>
+struct KnownAttributes : mlir::OpTrait::TraitBase<Op, KnownAttributes> {
+  static mlir::LogicalResult verifyTrait(mlir::Operation *op) {
+    return verifyKnownAttributes(op);
+  }
+};
+} // namespace tilegemm::gemm
+
 #include "tilegemm/Dialect/IR/GemmDialect.h.inc"
 
 #define GET_ATTRDEF_CLASSES

@@ -22,8 +22,9 @@ def Gemm_Dialect : Dialect {
 
     Matrices are two-dimensional memrefs with any strides, of `f16`, `bf16`,
     `f32`, `f64`, `f8E4M3FN`, `f8E5M2`, `i8`, `ui8`, `i4`, `ui4` or `i32`.
-    Signless integers are signed. A buffer is taken to be 16-byte aligned, and
-    static sizes, strides and offsets give a matrix's alignment from there.
+    They lie in global memory: memory space 1, or none. Signless integers are
+    signed. A buffer is taken to be 16-byte aligned, and static sizes, strides
+    and offsets give a matrix's alignment from there.
     Where they are dynamic, two attributes on the argument can promise more than
     one element's worth, and the runtime checks the promise at each launch:
 
@@ -50,7 +51,18 @@ def Gemm_Dialect : Dialect {
   }];
 }
 
+/// Refuses a misspelt attribute, which MLIR would keep and nothing would read.
+def Gemm_KnownAttributes : NativeOpTrait<"KnownAttributes"> {
+  let cppNamespace = "::tilegemm::gemm";
+}
+
 class Gemm_Op<string mnemonic, list<Trait> traits = []>
-    : Op<Gemm_Dialect, mnemonic, traits>;
+    : Op<Gemm_Dialect, mnemonic, traits # [Gemm_KnownAttributes]>;
+
+/// An attribute whose error says how to write it.
+class Gemm_Written<Attr attr, string how> : ConfinedAttr<attr, []> {
+  let summary = how;
+}
+def Gemm_Flag : Gemm_Written<UnitAttr, "a flag, written without a value">;
 
 #endif // GEMM_DIALECT

@@ -78,6 +78,7 @@ def Gemm_LaidOutShared : Gemm_WithLayout<Gemm_SharedType>;
 
 def Gemm_Matrix : Type<CPred<"::tilegemm::gemm::isMatrix($_self)">,
     "2-D strided memref of f16, bf16, f32, f64, f8E4M3FN, f8E5M2, i8, ui8, i4, "
-    "ui4 or i32, with sizes under 2^31 - 2^16", "::mlir::MemRefType">;
+    "ui4 or i32, with sizes under 2^31 - 2^16, in global memory (memory "
+    "space 1, or none)", "::mlir::MemRefType">;
 
 #endif // GEMM_TYPES

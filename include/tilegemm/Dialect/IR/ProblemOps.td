@@ -21,8 +21,10 @@ def Gemm_PlannedOpInterface : OpInterface<"PlannedOpInterface"> {
 }
 
 defvar Gemm_Decisions = (ins
-  OptionalAttr<Gemm_AtomAttr>:$atom,
-  OptionalAttr<Gemm_ConfigAttr>:$config,
+  OptionalAttr<Gemm_Written<Gemm_AtomAttr,
+      "an atom, written as #gemm.atom<m16n8k16, f16, f16, f32>">>:$atom,
+  OptionalAttr<Gemm_Written<Gemm_ConfigAttr,
+      "a config, written as #gemm.config<\"stages=3\">">>:$config,
   OptionalAttr<ConfinedAttr<I32Attr, [IntPositive, IntMaxValue<32>]>>:$blocks_per_sm);
 
 def Gemm_MatmulOp : Gemm_Op<"matmul", [Gemm_PlannedOpInterface]> {
@@ -37,7 +39,8 @@ def Gemm_MatmulOp : Gemm_Op<"matmul", [Gemm_PlannedOpInterface]> {
     bits of mantissa, and so can use tensor cores.
 
     `config` pins any of the compiler's choices. The op compiles when it is the
-    whole body of a `func.func` and its operands are that function's arguments.
+    whole body of a `func.func` in the outermost module, and its operands are
+    that function's arguments.
 
     ```mlir
     func.func @linear(%x: memref<?x4096xbf16>,
@@ -53,8 +56,9 @@ def Gemm_MatmulOp : Gemm_Op<"matmul", [Gemm_PlannedOpInterface]> {
   let arguments = !con((ins Arg<Gemm_Matrix, "", [MemRead]>:$a,
                             Arg<Gemm_Matrix, "", [MemRead]>:$b,
                             Arg<Gemm_Matrix, "", [MemWrite]>:$c,
-                            OptionalAttr<TypeAttr>:$accumulator,
-                            UnitAttr:$tf32), Gemm_Decisions);
+                            OptionalAttr<Gemm_Written<TypeAttr,
+                                "a type, written as f32">>:$accumulator,
+                            Gemm_Flag:$tf32), Gemm_Decisions);
   let assemblyFormat = [{
     $a `,` $b `into` $c attr-dict `:` type($a) `,` type($b) `into` type($c)
   }];

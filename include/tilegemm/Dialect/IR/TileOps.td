@@ -9,13 +9,14 @@ include "mlir/IR/OpAsmInterface.td"
 
 def Gemm_KernelOp : Gemm_Op<"kernel", [
     FunctionOpInterface, IsolatedFromAbove, NoTerminator, SingleBlock,
-    Gemm_PlannedOpInterface, HasParent<"::mlir::ModuleOp">]> {
+    Gemm_PlannedOpInterface, OpAsmOpInterface, HasParent<"::mlir::ModuleOp">]> {
   let summary = "The program of each block of one launch";
   let description = [{
     The arguments are matrices. The body has one `gemm.for_each_work`, which
     holds a K loop of two `gemm.copy`s and a `gemm.dot`, then any `gemm.map`s,
     then one `gemm.store`. The compiler chooses the atom, the warps and the
-    layouts, and pipelines the loop; `config` may pin those choices.
+    layouts, and pipelines the loop; `config` may pin those choices. The body
+    ends without a `return`.
 
     ```mlir
     gemm.kernel @nothing(%a: memref<?x?xf16> {gemm.align = 16})
@@ -38,6 +39,8 @@ def Gemm_KernelOp : Gemm_Op<"kernel", [
     }
     ::llvm::ArrayRef<::mlir::Type> getResultTypes() { return {}; }
     ::mlir::Region *getCallableRegion() { return &getRegion(); }
+    /// Lets a stray `return` parse, so that the verifier can explain it.
+    static ::llvm::StringRef getDefaultDialect() { return "func"; }
   }];
   let hasCustomAssemblyFormat = 1;
   let hasVerifier = 1;
@@ -81,6 +84,8 @@ def Gemm_ForEachWorkOp : Gemm_Op<"for_each_work", [
       return getRegion().getArguments().drop_front(kWorkArguments);
     }
     Shape getTileShape() { return {getTile()[0], getTile()[1], getTile()[2]}; }
+    /// As in a kernel.
+    static ::llvm::StringRef getDefaultDialect() { return "func"; }
   }];
   let hasCustomAssemblyFormat = 1;
   let hasRegionVerifier = 1;
@@ -163,7 +168,7 @@ def Gemm_DotOp : Gemm_DotOpBase<"dot", [Pure]> {
   }];
   let arguments = (ins AnyTypeOf<[Gemm_SharedType, Gemm_TileType]>:$lhs,
                        AnyTypeOf<[Gemm_SharedType, Gemm_TileType]>:$rhs,
-                       Optional<Gemm_TileType>:$acc, UnitAttr:$tf32);
+                       Optional<Gemm_TileType>:$acc, Gemm_Flag:$tf32);
   let results = (outs Gemm_TileType:$result);
 }
 
