@@ -67,13 +67,21 @@ PlannedOpInterface Program::State::plannedOp() {
 
 Status Program::State::checkHasOneKernel(std::string_view name) {
   int count = 0;
+  Operation *kernel = nullptr;
   module->walk([&](Operation *op) {
-    count += isa<PlannedOpInterface>(op) ||
-             op->hasAttr(GemmDialect::kManifestAttrName);
+    if (isa<PlannedOpInterface>(op) ||
+        op->hasAttr(GemmDialect::kManifestAttrName)) {
+      kernel = op;
+      ++count;
+    }
   });
   if (count != 1)
     return makeError(name, " has ", count, " gemm.matmul or gemm.kernel ops; ",
                      "it must have one");
+  if (kernel->getParentOfType<ModuleOp>() != *module) {
+    kernel->emitOpError("is in a nested module; move it to the outermost one");
+    return takeErrors();
+  }
   return {};
 }
 
@@ -127,6 +135,8 @@ std::optional<Target> Program::target() const {
   return attr ? std::optional(attr.getTarget()) : std::nullopt;
 }
 
+bool Program::isLowered() const { return !state->plannedOp(); }
+
 Result<std::pair<Problem, Config>> Program::request() const {
   PlannedOpInterface op = state->plannedOp();
   if (!op)
@@ -138,24 +148,31 @@ Result<std::pair<Problem, Config>> Program::request() const {
   return std::pair(request->problem, request->pins);
 }
 
-Result<std::function<double(double)>> Program::referenceEpilogue() const {
-  auto kernel =
-      dyn_cast_if_present<KernelOp>(state->plannedOp().getOperation());
-  if (!kernel)
-    return std::function<double(double)>(std::identity());
+Result<Program::Epilogue> Program::referenceEpilogue() const {
+  if (!isa_and_present<KernelOp>(state->plannedOp().getOperation()))
+    return Epilogue([](double sum) { return sum; });
   // Lowering rewrites the kernel, so the function keeps a program of its own.
-  TILEGEMM_TRY_ASSIGN(Program copy, parse(emitMLIR(), "kernel"));
+  std::string text;
+  llvm::raw_string_ostream out(text);
+  module().print(out, OpPrintingFlags().enableDebugInfo());
+  TILEGEMM_TRY_ASSIGN(Program copy, parse(text, "kernel"));
   std::shared_ptr<State> owner = std::move(copy.state);
-  if (failed(foldEpilogue(kernel)))
-    return state->takeErrors();
-  auto fold = *foldEpilogue(cast<KernelOp>(*owner->plannedOp()));
-  return std::function<double(double)>(
-      [owner, fold](double product) { return fold(product); });
+  FailureOr<EpilogueFolder> fold =
+      foldEpilogue(cast<KernelOp>(*owner->plannedOp()));
+  if (failed(fold))
+    return owner->takeErrors();
+  return Epilogue([owner, fold = *fold](double sum) -> Result<double> {
+    if (std::optional<double> result = fold(sum))
+      return *result;
+    return owner->takeErrors();
+  });
 }
 
 Status Program::lower(const Target &target, const Config &pins) {
   MLIRContext *context = &state->context;
   if (PlannedOpInterface op = state->plannedOp()) {
+    if (pins.atom)
+      op.setAtomAttr({});
     ConfigAttr own = op.getConfigAttr();
     op.setConfigAttr(
         ConfigAttr::get(context, own ? merge(pins, own.getConfig()) : pins));

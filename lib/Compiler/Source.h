@@ -15,9 +15,10 @@ buildMatmul(mlir::MLIRContext *context, const Problem &problem, bool dense);
 /// Refuses text that would overflow the parser's stack, or take it very long.
 Status checkSourceLimits(std::string_view source, std::string_view name);
 
+/// Gives nothing once it has emitted an error.
+using EpilogueFolder = std::function<std::optional<double>(double)>;
 /// See Program::referenceEpilogue. The function refers to `kernel`.
-mlir::FailureOr<std::function<double(double)>>
-foldEpilogue(gemm::KernelOp kernel);
+mlir::FailureOr<EpilogueFolder> foldEpilogue(gemm::KernelOp kernel);
 
 } // namespace tilegemm
 

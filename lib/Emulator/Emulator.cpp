@@ -15,7 +15,6 @@
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Support/SourceMgr.h"
 
 #include <iomanip>
 
@@ -83,9 +82,10 @@ static Result<Entry> compileEntry(const Program &program,
   mlir::registerBuiltinDialectTranslation(context);
   mlir::registerLLVMDialectTranslation(context);
   std::string diagnostics;
-  llvm::raw_string_ostream stream(diagnostics);
-  llvm::SourceMgr sources;
-  mlir::SourceMgrDiagnosticHandler handler(sources, &context, stream);
+  mlir::ScopedDiagnosticHandler handler(&context, [&](mlir::Diagnostic &error) {
+    diagnostics +=
+        concat(describe(error.getLocation()), ": ", error.str(), "\n");
+  });
 
   auto llvmContext = std::make_unique<llvm::LLVMContext>();
   std::unique_ptr<llvm::Module> llvmModule;

@@ -5,16 +5,19 @@
 #include "InstructionTable.h"
 #include "tilegemm/Conversion/GemmToNVVM.h"
 #include "tilegemm/Dialect/IR/Gemm.h"
+#include "tilegemm/Dialect/Utils/Emitter.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace tilegemm;
 using namespace tilegemm::emulator;
 
-static std::string describe(Location loc) {
+std::string emulator::describe(Location loc) {
   if (auto file = loc->findInstanceOf<FileLineColLoc>())
     return concat(file.getFilename().str(), ":", file.getLine(), ":",
                   file.getColumn());
@@ -34,6 +37,32 @@ static bool isMainLoop(scf::ForOp loop) {
                           : WalkResult::advance();
              })
              .wasInterrupted();
+}
+
+/// Whether convert-gemm-to-nvvm has turned loops to branches, or ops to PTX.
+static bool isAtNVVMLevel(LLVM::LLVMFuncOp kernel) {
+  return kernel.getBlocks().size() > 1 ||
+         kernel.walk([](LLVM::InlineAsmOp) { return WalkResult::interrupt(); })
+             .wasInterrupted();
+}
+
+/// A GPU gives some value for a division by zero or one that overflows, and
+/// the host would trap. A map meets them in the padding of a ragged tile too.
+static void keepFromTrapping(Operation *division) {
+  using namespace arith;
+  Value lhs = division->getOperand(0), rhs = division->getOperand(1);
+  APInt known;
+  if (!rhs.getType().isIntOrIndex() ||
+      (matchPattern(rhs, m_ConstantInt(&known)) && known.isStrictlyPositive()))
+    return;
+  gemm::Emitter e(division);
+  gemm::Val traps = equal(e(rhs), 0);
+  if (!isa<DivUIOp, RemUIOp, CeilDivUIOp>(division)) {
+    // Only zero and the least value are their own negations.
+    gemm::Val negated = e.materialize(0, lhs.getType()) - lhs;
+    traps = traps | (equal(e(rhs), -1) & equal(negated, lhs));
+  }
+  division->setOperand(1, select(traps, 1, rhs));
 }
 
 namespace {
@@ -117,6 +146,9 @@ void HostLowering::emitCall(Operation *op, const Call &call) {
 }
 
 LogicalResult HostLowering::lower(Operation *op) {
+  if (isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp,
+          arith::CeilDivSIOp, arith::CeilDivUIOp, arith::FloorDivSIOp>(op))
+    keepFromTrapping(op);
   builder.setInsertionPoint(op);
   FailureOr<Calls> calls = selectCalls(op, builder);
   if (failed(calls) || calls->empty())
@@ -167,6 +199,11 @@ FailureOr<std::vector<Site>> HostLowering::run() {
 FailureOr<std::vector<Site>> emulator::lowerToHost(ModuleOp module,
                                                    const Manifest &manifest) {
   auto kernel = module.lookupSymbol<LLVM::LLVMFuncOp>(manifest.entry);
+  if (kernel && isAtNVVMLevel(kernel))
+    return emitError(kernel.getLoc(),
+                     "the kernel is at the NVVM level, and the emulator runs "
+                     "the thread level; give it the kernel's source, or what "
+                     "gemm-compile --emit mlir writes");
   if (!kernel || !kernel.getBody().hasOneBlock() ||
       kernel.getNumArguments() != manifest.params.size())
     return emitError(module.getLoc(), "the emulator needs an llvm.func @")

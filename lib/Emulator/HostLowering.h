@@ -13,6 +13,9 @@ namespace tilegemm::emulator {
 /// The name of the function, a Kernel::Entry, that the kernel becomes.
 inline constexpr char kEntrySymbol[] = "tilegemm_thread";
 
+/// "file:line:column", or the location's name.
+std::string describe(mlir::Location loc);
+
 /// Leaves `module` with only the LLVM dialect, and gives the ops that its calls
 /// to executeSite stand for.
 llvm::FailureOr<std::vector<Site>> lowerToHost(mlir::ModuleOp module,

@@ -15,6 +15,7 @@ from support.matrices import INPUT_TYPES
 
 MOCK_DRIVER = commands.ROOT / "build/test/unit/mock"
 SMALL = "--shape 64x64x64 --target sm_80"
+TILE_KERNEL = (commands.ROOT / "examples/tile_kernel.mlir").read_text()
 LINEAR = """
 func.func @linear(%x: memref<?x64xf16>, %w: memref<64x40xf16, strided<[1, 72], offset: 3>>,
                   %y: memref<?x40xf32>) {
@@ -200,6 +201,96 @@ def test_lowered_source_runs_only_as_it_is():
     assert "check passed" in run("gemm-run lowered.mlir --emulate --check").stdout
     assert "sm_80" in refusal("gemm-compile lowered.mlir --target sm_75")
     assert "drop --config" in refusal("gemm-compile lowered.mlir --config stages=2")
+
+
+def test_emulator_refuses_the_nvvm_level():
+    run("gemm-opt linear.mlir --gemm-to-nvvm=target=sm_80 -o nvvm.mlir")
+    reason = refusal("gemm-run nvvm.mlir --emulate")
+    assert re.search(r"error: nvvm\.mlir:\d+:\d+: the kernel is at the NVVM level", reason)
+
+
+@pytest.mark.parametrize(
+    "tool",
+    ["gemm-compile", "gemm-compile --emit plan", "gemm-compile --explain", "gemm-run --emulate"],
+)
+@pytest.mark.parametrize(
+    ("source", "reason"),
+    [
+        pytest.param(f"module {{ module {{ {LINEAR} }} }}", "is in a nested module", id="nested"),
+        pytest.param(TILE_KERNEL.replace("128", "100"), "has a tile of 100x100x32", id="tile"),
+        pytest.param(TILE_KERNEL.replace("x32xf16", "x32xf32"), "the config needs", id="layout"),
+        pytest.param(
+            LINEAR.replace("{config", "{atom = #gemm.atom<m16n8k8, f16, f16, f16>, config"),
+            "is not the atom for f16 by f16 summed in f32",
+            id="atom",
+        ),
+    ],
+)
+def test_bad_source_is_refused_whatever_is_asked_of_it(tool, source, reason):
+    Path("bad.mlir").write_text(source)
+    assert reason in refusal(f"{tool} bad.mlir --target sm_80 --config atom=mma")
+
+
+def test_flag_pins_over_a_files_atom():
+    atom = "{atom = #gemm.atom<m16n8k8, f16, f16, f32>, config"
+    Path("atom.mlir").write_text(LINEAR.replace("{config", atom))
+    assert "m16n8k8" in run("gemm-compile atom.mlir --target sm_80").stdout
+    assert "m16n8k16" in run("gemm-compile atom.mlir --target sm_80 --config atom=m16n8k16").stdout
+
+
+def checking(*body):
+    """The command that checks the example kernel, with `body` as its map from %x to %y."""
+    Path("map.mlir").write_text(re.sub(r"%y = arith\.maximumf.*", "\n".join(body), TILE_KERNEL))
+    return "gemm-run map.mlir --target sm_80 --emulate --check"
+
+
+DIVIDE = (
+    "%whole = arith.fptosi %x : f32 to i32",
+    "%hundred = arith.constant 100 : i32",
+    "%ratio = arith.divsi %hundred, %whole : i32",
+)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        pytest.param(["%y = math.sqrt %x : f32"], id="nan"),
+        pytest.param(["%s = math.absf %x : f32", "%y = math.sqrt %s : f32"], id="turns-at-zero"),
+        pytest.param(["%y = math.fma %x, %x, %x : f32"], id="fma"),
+        pytest.param(
+            [
+                "%short = arith.truncf %x : f32 to bf16",
+                "%size = math.absf %short : bf16",
+                "%root = math.sqrt %size : bf16",
+                "%y = arith.extf %root : bf16 to f32",
+            ],
+            id="bf16-sqrt",
+        ),
+        pytest.param(
+            [
+                *DIVIDE,
+                "%none = arith.constant 0 : i32",
+                "%defined = arith.cmpi ne, %whole, %none : i32",
+                "%guarded = arith.select %defined, %ratio, %none : i32",
+                "%y = arith.sitofp %guarded : i32 to f32",
+            ],
+            id="guarded-division",
+        ),
+    ],
+)
+def test_checks_a_map(body):
+    assert "check passed" in run(checking(*body)).stdout
+
+
+def test_check_names_the_op_that_has_no_result():
+    reason = refusal(checking(*DIVIDE, "%y = arith.sitofp %ratio : i32 to f32"))
+    assert re.search(r"map\.mlir:\d+:\d+: 'arith.divsi' op has no defined result", reason)
+    assert "for (100 : i32, 0 : i32)" in reason
+
+
+def test_check_refuses_a_map_that_depends_on_the_position():
+    body = "%at = arith.index_cast %row : index to i32", "%y = arith.sitofp %at : i32 to f32"
+    assert "depends on a position or a size" in refusal(checking(*body))
 
 
 def test_falls_back_to_the_emulator_and_says_so():

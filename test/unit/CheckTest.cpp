@@ -99,6 +99,14 @@ TEST(CheckTest, AppliesTheEpilogue) {
   EXPECT_TRUE(failsWith(product.check(), "and should be"));
 }
 
+TEST(CheckTest, PassesOnTheEpiloguesError) {
+  Product product(F16, F16);
+  product.compute(96).arithmetic.epilogue = [](double) -> Result<double> {
+    return makeError("no result");
+  };
+  EXPECT_TRUE(failsWith(product.check(), "no result"));
+}
+
 TEST(CheckTest, NoticesAWriteOutsideTheResult) {
   // The last of these lies in the gap after a row of seven.
   for (int64_t col : {-1, 9 * 8, 7}) {

@@ -50,7 +50,7 @@ KernelFlags::KernelFlags()
               cl::desc("The SMs to plan for and to use")),
       config("config", cl::value_desc("pins"),
              cl::desc("Any of atom, tile, warps, stages, cluster, split_k, "
-                      "schedule, swap\nand pdl, as in "
+                      "schedule, swap,\npdl, load_a and load_b, as in "
                       "tile=128x128x64,stages=3")),
       tuning("tuning", cl::value_desc("file"),
              cl::desc("A file of configs that gemm-run --tune has found")) {
@@ -140,8 +140,10 @@ Result<Job> Job::load(const KernelFlags &flags, const DeviceInfo *gpu) {
   if (auto request = program.request()) {
     job.problem = request->first;
     job.pins = merge(job.pins, request->second);
-  } else {
+  } else if (program.isLowered()) {
     job.problem = request.error();
+  } else {
+    return request.error();
   }
   return job;
 }

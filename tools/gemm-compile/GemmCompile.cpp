@@ -75,6 +75,9 @@ static Status compile(const Flags &flags) {
   TILEGEMM_TRY_ASSIGN(Job job, Job::load(flags, /*gpu=*/nullptr));
   if (job.problem)
     TILEGEMM_TRY(job.applyTuning(flags.tuning, *job.problem));
+  // A file that would not compile has no plan either.
+  if (job.source && (flags.explain || flags.emit == Emit::Plan))
+    TILEGEMM_TRY(job.lower(job.pins));
 
   if (flags.explain) {
     TILEGEMM_TRY(job.problem);

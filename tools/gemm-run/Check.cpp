@@ -43,6 +43,13 @@ struct Sum {
 
 struct Interval {
   double low, high;
+  /// Whether it straddles the edge of the epilogue's domain.
+  bool allowsAnything = false;
+
+  bool contains(double value) const {
+    return allowsAnything || (std::isnan(low) ? std::isnan(value)
+                                              : low <= value && value <= high);
+  }
 };
 } // namespace
 
@@ -116,9 +123,33 @@ static double toleranceOf(const MatrixRef &a, const MatrixRef &b,
   return tolerance + (isFp8 ? 0x1p-10 : 0);
 }
 
+/// What the epilogue may make of a sum within `error` of `sum`.
+static Result<Interval> throughEpilogue(double sum, double error,
+                                        ElementType result,
+                                        const Arithmetic &arithmetic) {
+  std::array samples = {sum, sum - error, sum + error};
+  for (double &sample : samples) {
+    TILEGEMM_TRY_ASSIGN(sample, arithmetic.epilogue(sample));
+  }
+  if (auto nans = std::ranges::count_if(
+          samples, [](double sample) { return std::isnan(sample); }))
+    return Interval{NAN, NAN, /*allowsAnything=*/nans < std::ssize(samples)};
+
+  auto [low, high] = std::ranges::minmax(samples);
+  double size = std::max(std::abs(low), std::abs(high));
+  if (isInteger(result) || !std::isfinite(size))
+    return Interval{low, high};
+  // The function may turn between the samples, as |x| does at zero. And the GPU
+  // may fuse two ops, and so round less often than the reference.
+  double slack =
+      high - low + 2 * epsilonOf(result) * size + 0x1p-20 * (size + 1);
+  return Interval{low - slack, high + slack};
+}
+
 /// The values that a right kernel may store for `sum`.
-static Interval allowedFor(Sum sum, double tolerance, ElementType result,
-                           const Arithmetic &arithmetic) {
+static Result<Interval> allowedFor(Sum sum, double tolerance,
+                                   ElementType result,
+                                   const Arithmetic &arithmetic) {
   if (isInteger(arithmetic.accumulator))
     sum.value = roundTo(arithmetic.accumulator, sum.value);
   double error = tolerance * sum.magnitude;
@@ -126,16 +157,13 @@ static Interval allowedFor(Sum sum, double tolerance, ElementType result,
   if (tolerance > 0 && arithmetic.accumulator == ElementType::F16)
     error += 0x1p-20;
   Interval allowed = {sum.value - error, sum.value + error};
-  if (const auto &epilogue = arithmetic.epilogue) {
-    auto [low, high] = std::minmax(
-        {epilogue(allowed.low), epilogue(sum.value), epilogue(allowed.high)});
-    // The kernel rounds after each op of the epilogue, and the reference never.
-    double size = std::max(std::abs(low), std::abs(high)), slack = 0;
-    if (!isInteger(result) && std::isfinite(size))
-      slack = 2 * epsilonOf(result) * size + 0x1p-20 * (size + 1);
-    allowed = {low - slack, high + slack};
+  if (arithmetic.epilogue) {
+    TILEGEMM_TRY_ASSIGN(allowed,
+                        throughEpilogue(sum.value, error, result, arithmetic));
   }
-  return {roundTo(result, allowed.low), roundTo(result, allowed.high)};
+  allowed.low = roundTo(result, allowed.low);
+  allowed.high = roundTo(result, allowed.high);
+  return allowed;
 }
 
 static Result<CheckSummary> compare(const HostMatrix &a, const HostMatrix &b,
@@ -147,17 +175,16 @@ static Result<CheckSummary> compare(const HostMatrix &a, const HostMatrix &b,
   std::string first;
   for (int64_t row : sample.rows)
     for (int64_t col : sample.cols) {
-      auto [low, high] =
-          allowedFor(sums[compared++], tolerance, c.ref().type, arithmetic);
+      TILEGEMM_TRY_ASSIGN(
+          Interval allowed,
+          allowedFor(sums[compared++], tolerance, c.ref().type, arithmetic));
       double actual = c.valueAt(row, col);
-      bool isRight = std::isnan(low) ? std::isnan(actual)
-                                     : low <= actual && actual <= high;
-      if (isRight || wrong++ > 0)
+      if (allowed.contains(actual) || wrong++ > 0)
         continue;
       first = concat(std::setprecision(10), "C[", row, ",", col, "] is ",
-                     actual, " and should be ", low);
-      if (low != high)
-        first += concat(std::setprecision(10), " to ", high);
+                     actual, " and should be ", allowed.low);
+      if (allowed.low < allowed.high)
+        first += concat(std::setprecision(10), " to ", allowed.high);
     }
   if (wrong > 0)
     return makeError("check failed: ", wrong, " of the ", compared,

@@ -16,7 +16,7 @@ struct Arithmetic {
   /// Whether the inputs are small integers, whose sums are exact in any type.
   bool smallIntegers = false;
   /// What becomes of each sum before it is stored. Empty for a plain matmul.
-  std::function<double(double)> epilogue;
+  std::function<Result<double>(double)> epilogue;
 };
 
 /// Fills `matrix` with random values of the type `values`, which is its own or

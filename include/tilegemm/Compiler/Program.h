@@ -40,14 +40,19 @@ public:
   /// The target that the source names, if it does.
   std::optional<Target> target() const;
 
+  /// Whether the program is at the thread level, or below it.
+  bool isLowered() const;
+
   /// Before lowering: the product that the source asks for, and its pins.
   /// Fails for thread-level source, whose choices have been made.
   Result<std::pair<Problem, Config>> request() const;
 
-  /// Before lowering: what a hand-written kernel's gemm.map ops do to one sum,
-  /// found by folding them in f64. The identity for a gemm.matmul. Fails
-  /// unless the kernel's arguments are the A, B and C of its gemm.dot.
-  Result<std::function<double(double)>> referenceEpilogue() const;
+  /// What becomes of one sum. Fails where the result is not defined.
+  using Epilogue = std::function<Result<double>(double)>;
+  /// Before lowering: what a hand-written kernel's gemm.map ops do, found by
+  /// folding them. The identity for a gemm.matmul. Fails unless the kernel's
+  /// arguments are the A, B and C of its gemm.dot.
+  Result<Epilogue> referenceEpilogue() const;
 
   /// Lowers to the thread level, for `target` and with `pins` over those of
   /// the source. Thread-level source stays as it is.
