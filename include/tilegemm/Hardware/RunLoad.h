@@ -32,6 +32,7 @@ struct RunLoad {
   int bits() const { return elements * elementBits; }
   int words() const { return (bits() + 31) / 32; }
   int pieces() const { return elements / pieceElements; }
+  int pieceBits() const { return pieceElements * elementBits; }
   int loads() const { return realigns ? 1 + shifts : pieces(); }
   /// The 32-bit registers that its loads fill.
   int loadedWords() const {

@@ -79,6 +79,16 @@ Val GlobalCursor::isInside(Coord step) const {
 
 Val GlobalCursor::elementsLeft(Coord step) const { return left.col - step.col; }
 
+GlobalCursor GlobalCursor::movedAlongLine(Val elements) const {
+  GlobalCursor moved = *this;
+  Val distance = elements.i64() * strides.col;
+  moved.left.col = left.col - elements;
+  moved.offset = offset + distance;
+  if (bits >= 8)
+    moved.start = e.offset(start, distance * (bits / 8));
+  return moved;
+}
+
 Val GlobalCursor::offsetOf(Coord step) const {
   return strides.row * step.row + strides.col * step.col;
 }

@@ -34,6 +34,8 @@ public:
   Val isInside(Coord step) const;
   /// The elements from there to the end of a line; negative beyond it.
   Val elementsLeft(Coord step) const;
+  Val elementsBefore() const { return sizes.col - left.col; }
+  GlobalCursor movedAlongLine(Val elements) const;
 
   /// Of the byte that holds the element.
   Val address(Coord step) const;

@@ -37,9 +37,8 @@ void Tiles::copy(Val index) {
   Units units(e, staging, kRepackThreads);
   Values words = units.load(units.cursorIn(op.getSource(), origin));
   GlobalCursor dest = units.cursorIn(op, origin);
-  for (auto [unit, first] : llvm::enumerate(units.steps())) {
-    Coord step = first;
-    for (Value line : units.finish(words, static_cast<int>(unit))) {
+  for (auto [step, lines] : llvm::zip(units.steps(), units.finish(words))) {
+    for (Value line : lines) {
       StGlobalOp::create(e, line, dest.address(step), dest.isInside(step));
       ++step.row;
     }

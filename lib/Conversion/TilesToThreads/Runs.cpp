@@ -1,4 +1,9 @@
 //===- Runs.cpp - Loading neighbouring elements at any alignment ----------===//
+//
+// Realigning is bound by integer instructions, so a thread's runs share all
+// that they can: addresses, shifts, masks and the test for the matrix's ends.
+//
+//===----------------------------------------------------------------------===//
 
 #include "Runs.h"
 
@@ -8,130 +13,29 @@ using namespace mlir;
 using namespace tilegemm;
 using namespace tilegemm::gemm;
 
-/// A word for each piece of under 32 bits, else the words of each.
-static Values loadPieces(ThreadEmitter &e, const RunLoad &run,
-                         const GlobalCursor &cursor, Coord step) {
-  int bits = run.pieceElements * run.elementBits;
-  Type type = e.bitsType(std::max(bits, 8));
-  Values words;
-  for (int i = 0; i < run.pieces(); ++i, step.col += run.pieceElements) {
-    Val piece = e.emit<LdGlobalOp>(type, cursor.address(step),
-                                   cursor.isInside(step), /*coherent=*/false);
-    if (bits >= 32)
-      words.append(e.unpack(piece));
-    else
-      words.push_back(bits >= 8
-                          ? piece.i32()
-                          : (piece.i32() >> cursor.bitInByte(step)) & 0xf);
-  }
-  return words;
-}
-
-static Values packPieces(ThreadEmitter &e, const RunLoad &run,
-                         ValueRange pieces) {
-  return packWords(e, pieces,
-                   std::min(run.pieceElements * run.elementBits, 32));
-}
-
-namespace {
-/// The aligned chunks that hold a run. They are the same one if it suffices.
-struct Chunks {
-  Val low, high, shift;
-};
-} // namespace
-
-static Chunks chunksOf(ThreadEmitter &e, const RunLoad &run,
-                       const GlobalCursor &cursor, Coord step) {
-  Val start = e.bitsOfAddress(cursor.address(step));
-  if (!run.shifts)
-    return {start, start, e.i32(0)};
-  int bytes = run.bits() / 8;
-  Val inByte = run.elementBits < 8 ? cursor.bitInByte(step) : e.i32(0);
-  Val elements = cursor.masks()
-                     ? min(cursor.elementsLeft(step), run.elements).i32()
-                     : e.i32(run.elements);
-  Val lastByte = (inByte + elements * run.elementBits - 1) / 8;
-  return {start & -bytes, (start + lastByte.i64()) & -bytes,
-          start.i32() % bytes * 8 + inByte};
-}
-
-/// A chunk may reach into the lines on either side, but not past the matrix's
-/// ends. Only the two chunks that hold those ends can, and the low bits of an
-/// address tell them well enough: a false alarm only takes narrow loads.
-static Val reachesPastAnEnd(ThreadEmitter &e, const RunLoad &run,
-                            const GlobalCursor &cursor, ArrayRef<Chunks> all) {
-  int bytes = run.bits() / 8;
-  auto straddling = [&](Val end) {
-    Val bits = e.bitsOfAddress(end).i32();
-    return select(equal(bits % bytes, 0), 1, bits & -bytes);
-  };
-  auto [begin, end] = cursor.span();
-  Val first = straddling(begin), last = straddling(end);
-  Val reaches = e.boolean(false);
-  for (const Chunks &chunks : all) {
-    reaches = reaches | equal(chunks.high.i32(), last);
-    if (run.shifts)
-      reaches = reaches | equal(chunks.low.i32(), first);
-  }
-  return reaches;
-}
-
-Values gemm::startRuns(ThreadEmitter &e, const RunLoad &run,
-                       const GlobalCursor &cursor, ArrayRef<Coord> steps) {
-  Values pending;
-  if (!run.realigns) {
-    for (Coord step : steps)
-      pending.append(loadPieces(e, run, cursor, step));
-    return pending;
-  }
-
-  SmallVector<Chunks> chunks;
-  std::map<std::pair<int, int>, Chunks> inPeriod;
-  for (Coord step : steps) {
-    int line = step.row % run.period;
-    Chunks &first = inPeriod[{line, step.col}];
-    if (!first.low)
-      first = chunksOf(e, run, cursor, {line, step.col});
-    Val skipped = cursor.bytesOfLines(step.row - line);
-    chunks.push_back({first.low + skipped, first.high + skipped, first.shift});
-  }
-  auto loadChunks = [&] {
-    Values words;
-    for (auto [step, at] : llvm::zip(steps, chunks)) {
-      for (Value chunk : run.shifts ? Values{at.low, at.high} : Values{at.low})
-        words.append(e.unpack(
-            e.emit<LdGlobalOp>(e.wordsType(run.words()), e.globalAddress(chunk),
-                               cursor.isInside(step), /*coherent=*/false)));
-      if (run.shifts)
-        words.push_back(at.shift);
-    }
-    return words;
-  };
-  auto loadNarrowly = [&] {
-    Values words;
-    for (Coord step : steps) {
-      words.append(packPieces(e, run, loadPieces(e, run, cursor, step)));
-      if (run.shifts)
-        words.append(run.words() + 1, e.i32(0));
-    }
-    return words;
-  };
-  size_t each = run.loadedWords() + run.shifts;
-  Values loaded =
-      e.valuesIfElse(reachesPastAnEnd(e, run, cursor, chunks),
-                     SmallVector<Type>(each * steps.size(), e.getI32Type()),
-                     loadNarrowly, loadChunks);
-  for (auto [index, step] : llvm::enumerate(steps)) {
-    llvm::append_range(pending, ArrayRef(loaded).slice(index * each, each));
-    if (run.masks)
-      pending.push_back(cursor.elementsLeft(step).i32());
-  }
-  return pending;
+/// One word if the piece has under 32 bits.
+static Values loadPiece(ThreadEmitter &e, const RunLoad &run,
+                        const GlobalCursor &cursor, Coord step) {
+  int bits = run.pieceBits();
+  Val piece =
+      e.emit<LdGlobalOp>(e.bitsType(std::max(bits, 8)), cursor.address(step),
+                         cursor.isInside(step), /*coherent=*/false);
+  if (bits >= 32)
+    return e.unpack(piece);
+  return {bits >= 8 ? piece.i32()
+                    : (piece.i32() >> cursor.bitInByte(step)) & 0xf};
 }
 
 /// A word whose lowest `count` bits are set, for any count.
 static Val lowBits(ThreadEmitter &e, Val count) {
-  return select(count >= 32, -1, (e.i32(1) << (max(count, 0) & 31)) - 1);
+  Val ones = e.materialize(-1, e.getI64Type());
+  return (ones << min(max(count, 0), 32).i64()).i32() ^ -1;
+}
+
+/// What lies past a line's end may be a NaN, which no zero cancels.
+static void keepLowBits(ThreadEmitter &e, Values &words, Val count) {
+  for (auto [i, word] : llvm::enumerate(words))
+    word = word & lowBits(e, count - 32 * i);
 }
 
 Values gemm::shiftDown(ThreadEmitter &e, ValueRange both, Val shift,
@@ -151,30 +55,193 @@ Values gemm::shiftDown(ThreadEmitter &e, ValueRange both, Val shift,
   return words;
 }
 
-Values gemm::finishRotated(ThreadEmitter &e, const RunLoad &run,
-                           ValueRange pending, Val shift) {
+Runs::Runs(ThreadEmitter &e, const RunLoad &run, SmallVector<Coord> steps)
+    : e(e), run(run), steps(std::move(steps)) {
+  for (Coord step : this->steps)
+    reach = std::max(reach, step.col + run.elements);
+}
+
+//===----------------------------------------------------------------------===//
+// Starting
+//===----------------------------------------------------------------------===//
+
+SmallVector<Runs::Chunk> Runs::lowChunks(const GlobalCursor &cursor) const {
+  int bytes = run.bits() / 8;
+  std::map<int, Chunk> inPeriod;
+  SmallVector<Chunk> chunks;
+  for (Coord step : steps) {
+    int line = step.row % run.period;
+    Chunk &first = inPeriod[line];
+    if (!first.address) {
+      Val start = e.bitsOfAddress(cursor.address({line, 0}));
+      Val inByte = run.elementBits < 8 ? cursor.bitInByte({line, 0}) : e.i32(0);
+      first = run.shifts
+                  ? Chunk{start & -bytes, start.i32() % bytes * 8 + inByte}
+                  : Chunk{start, e.i32(0)};
+    }
+    chunks.push_back({first.address + cursor.bytesOfLines(step.row - line) +
+                          step.col * run.elementBits / 8,
+                      first.shift});
+  }
+  return chunks;
+}
+
+/// A chunk may reach into the lines on either side, but not past the matrix's
+/// ends. Only the two chunks that hold those ends can, and the low bits of an
+/// address tell them well enough: a false alarm only takes narrow loads.
+Val Runs::reachesPastAnEnd(const GlobalCursor &cursor,
+                           ArrayRef<Chunk> chunks) const {
+  constexpr int kNoChunk = 1;
+  int bytes = run.bits() / 8;
+  auto straddling = [&](Val end) {
+    Val bits = e.bitsOfAddress(end).i32();
+    return select(equal(bits % bytes, 0), kNoChunk, bits & -bytes);
+  };
+  auto [begin, end] = cursor.span();
+  Val first = straddling(begin);
+  // Without masks, a high chunk is loaded even if the run has no part in it.
+  Val last =
+      cursor.masks() ? straddling(end) : e.bitsOfAddress(end).i32() & -bytes;
+
+  Val isNear = (cursor.elementsBefore() < run.elements) |
+               (cursor.elementsLeft({}) < reach + run.elements);
+  auto compare = [&]() -> Values {
+    Val reaches = e.boolean(false);
+    for (const Chunk &chunk : chunks) {
+      Val low = chunk.address.i32();
+      reaches = reaches | equal(low, last);
+      if (run.shifts)
+        reaches = reaches | equal(low, first) | equal(low, last - bytes);
+    }
+    return {reaches};
+  };
+  return e(e.valuesIf(isNear, compare, e.boolean(false)).front());
+}
+
+Values Runs::loadChunks(const GlobalCursor &cursor,
+                        ArrayRef<Chunk> chunks) const {
   Values words;
-  for (int i = 0; i < run.words(); ++i) {
-    Val fromHigh = lowBits(e, shift - 32 * i);
-    words.push_back((pending[i] & (fromHigh ^ -1)) |
-                    (pending[run.words() + i] & fromHigh));
+  auto load = [&](Val address, Val isNeeded) {
+    words.append(e.unpack(e.emit<LdGlobalOp>(e.wordsType(run.words()),
+                                             e.globalAddress(address), isNeeded,
+                                             /*coherent=*/false)));
+  };
+  for (auto [step, low] : llvm::zip(steps, chunks)) {
+    load(low.address, cursor.isInside(step));
+    if (!run.shifts)
+      continue;
+    Val inLow = run.elements - (low.shift / run.elementBits).index();
+    Val inHigh = select(low.shift > 0, cursor.elementsLeft({}) - inLow, 0);
+    load(low.address + run.bits() / 8,
+         cursor.masks() ? cursor.isInside({step.row, 0}) & (inHigh > step.col)
+                        : e.boolean(true));
+    words.push_back(low.shift);
   }
   return words;
 }
 
-Values gemm::finishRun(ThreadEmitter &e, const RunLoad &run,
-                       ValueRange pending) {
-  if (!run.realigns)
-    return packPieces(e, run, pending);
-  Values words = pending.take_front(run.loadedWords());
-  if (run.shifts)
-    words = shiftDown(e, words, e(pending[run.loadedWords()]),
-                      run.pieceElements * run.elementBits);
-  if (!run.masks)
-    return words;
-  // What lies past the line's end may be a NaN, which no zero cancels.
-  Val inside = min(max(e(pending.back()), 0), run.elements) * run.elementBits;
-  for (auto [index, word] : llvm::enumerate(words))
-    word = word & lowBits(e, inside - 32 * index);
+/// The same words, as if each run were aligned. It is rare, so it is a loop.
+Values Runs::loadNarrowly(const GlobalCursor &cursor) const {
+  Values runs = e.rolledLoop(
+      0, run.elements, run.pieceElements,
+      Values(steps.size() * run.words(), e.i32(0)),
+      [&](Val place, ValueRange carried) {
+        GlobalCursor piece = cursor.movedAlongLine(place);
+        Values shifted;
+        for (auto [index, step] : llvm::enumerate(steps)) {
+          Values words = carried.slice(index * run.words(), run.words());
+          words.append(loadPiece(e, run, piece, step));
+          for (int i = 0; i < run.words(); ++i)
+            shifted.push_back(
+                run.pieceBits() >= 32
+                    ? words[i + run.pieceBits() / 32]
+                    : LLVM::FshrOp::create(e, words[i + 1], words[i],
+                                           e.i32(run.pieceBits())));
+        }
+        return shifted;
+      });
+  Values words;
+  for (ValueRange left = runs; !left.empty();
+       left = left.drop_front(run.words())) {
+    llvm::append_range(words, left.take_front(run.words()));
+    if (run.shifts)
+      words.append(run.words() + 1, e.i32(0));
+  }
   return words;
+}
+
+Values Runs::start(const GlobalCursor &cursor) const {
+  Values pending;
+  if (!run.realigns) {
+    for (Coord step : steps)
+      for (int place = 0; place < run.elements; place += run.pieceElements)
+        pending.append(loadPiece(e, run, cursor, step + Coord{0, place}));
+    return pending;
+  }
+
+  SmallVector<Chunk> chunks = lowChunks(cursor);
+  size_t each = run.loadedWords() + run.shifts;
+  Values loaded = e.valuesIfElse(
+      reachesPastAnEnd(cursor, chunks),
+      SmallVector<Type>(each * steps.size(), e.getI32Type()),
+      [&] { return loadNarrowly(cursor); },
+      [&] { return loadChunks(cursor, chunks); });
+  for (size_t index = 0; index < steps.size(); ++index) {
+    llvm::append_range(pending, ArrayRef(loaded).slice(index * each, each));
+    if (run.masks)
+      pending.push_back(cursor.elementsLeft({}).i32());
+  }
+  return pending;
+}
+
+//===----------------------------------------------------------------------===//
+// Finishing
+//===----------------------------------------------------------------------===//
+
+ValueRange Runs::loadedBy(ValueRange pending, size_t index) const {
+  return pending.slice(index * run.pendingWords(), run.loadedWords());
+}
+
+/// Taking what runs share from the first of them saves the others' registers.
+Val Runs::shiftOf(ValueRange pending, size_t index) const {
+  const Coord *first = llvm::find_if(steps, [&](Coord step) {
+    return (step.row - steps[index].row) % run.period == 0;
+  });
+  return e(pending[(first - steps.begin()) * run.pendingWords() +
+                   run.loadedWords()]);
+}
+
+Val Runs::bitsInside(ValueRange pending, size_t index) const {
+  Val left = min(e(pending[run.pendingWords() - 1]), reach);
+  return (left - steps[index].col) * run.elementBits;
+}
+
+SmallVector<Values> Runs::finish(ValueRange pending) const {
+  SmallVector<Values> runs(steps.size());
+  for (auto [index, words] : llvm::enumerate(runs)) {
+    words = loadedBy(pending, index);
+    if (!run.realigns)
+      words = packWords(e, words, std::min(run.pieceBits(), 32));
+    if (run.shifts)
+      words = shiftDown(e, words, shiftOf(pending, index), run.pieceBits());
+    if (run.masks)
+      keepLowBits(e, words, bitsInside(pending, index));
+  }
+  return runs;
+}
+
+SmallVector<Values> Runs::finishRotated(ValueRange pending) const {
+  Val shift = shiftOf(pending, 0);
+  SmallVector<Values> runs(steps.size());
+  for (auto [index, words] : llvm::enumerate(runs)) {
+    Values loaded = loadedBy(pending, index);
+    if (run.masks)
+      keepLowBits(e, loaded, shift + bitsInside(pending, index));
+    for (int i = 0; i < run.words(); ++i) {
+      Val fromHigh = lowBits(e, shift - 32 * i);
+      words.push_back((loaded[i] & (fromHigh ^ -1)) |
+                      (loaded[run.words() + i] & fromHigh));
+    }
+  }
+  return runs;
 }

@@ -71,6 +71,19 @@ void ThreadEmitter::storeShared(Value value, Value address) {
   LLVM::StoreOp::create(*this, value, address, bytesOf(value.getType()));
 }
 
+Values ThreadEmitter::rolledLoop(Term begin, Term end, Term step,
+                                 ValueRange inits,
+                                 function_ref<Values(Val, ValueRange)> body) {
+  auto never = LLVM::LoopUnrollAttr::get(
+      getContext(), /*disable=*/getBoolAttr(true), {}, {}, {}, {}, {}, {});
+  auto annotation =
+      LLVM::LoopAnnotationAttr::get(getContext(), {}, {}, {}, never, {}, {}, {},
+                                    {}, {}, {}, {}, {}, {}, {}, {});
+  Values results = forLoop(begin, end, step, inits, body);
+  results.front().getDefiningOp()->setAttr("loop_annotation", annotation);
+  return results;
+}
+
 void ThreadEmitter::syncWarp() {
   NVVM::SyncWarpOp::create(*this, i32(kAllLanes));
 }

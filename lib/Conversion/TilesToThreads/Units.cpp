@@ -3,7 +3,6 @@
 #include "Units.h"
 
 #include "Numerics.h"
-#include "Runs.h"
 
 using namespace mlir;
 using namespace tilegemm;
@@ -40,46 +39,38 @@ void Units::forEachIn(
   }
 }
 
-Values Units::load(const GlobalCursor &cursor) const {
-  SmallVector<Coord> runs;
+Runs Units::runs() const {
+  SmallVector<Coord> places;
   for (Coord step : steps())
     for (int i = 0; i < runsPerUnit; ++i)
-      runs.push_back(step + Coord{0, i});
-  return startRuns(e, run, cursor, runs);
+      places.push_back(step + Coord{0, i});
+  return {e, run, places};
 }
 
-Values Units::finish(ValueRange words, int index) const {
-  auto pendingOf = [&](int unit, int i) {
-    size_t each = run.pendingWords();
-    return words.slice((size_t(unit) * runsPerUnit + i) * each, each);
-  };
-  // Saying that passes share their shift and mask saves the registers for them.
-  int twin = linesPerPass % run.period == 0 ? index % panels : index;
-  SmallVector<Values> runs;
-  for (int i = 0; i < runsPerUnit; ++i) {
-    Values pending = pendingOf(index, i).take_front(run.loadedWords());
-    llvm::append_range(pending,
-                       pendingOf(twin, i).drop_front(run.loadedWords()));
-    runs.push_back(finishRun(e, run, pending));
+SmallVector<Values> Units::finish(ValueRange words) const {
+  SmallVector<Values> loaded = runs().finish(words), units;
+  for (ArrayRef<Values> left = loaded; !left.empty();
+       left = left.drop_front(runsPerUnit)) {
+    Values &lines = units.emplace_back();
+    for (int line = 0; line < unitLines; ++line) {
+      Values packed;
+      for (const Values &own : left.take_front(runsPerUnit))
+        packed.append(unitLines == 1
+                          ? own
+                          : Values{elementOf(e, own, line, run.elementBits)});
+      if (transposes)
+        packed = packWords(e, packed, std::min(run.elementBits, 32));
+      lines.push_back(
+          e.pack(widen(e, packed, unitElements, type, layout.type)));
+    }
   }
-
-  Values lines;
-  for (int line = 0; line < unitLines; ++line) {
-    Values packed;
-    for (const Values &loaded : runs)
-      packed.append(unitLines == 1
-                        ? loaded
-                        : Values{elementOf(e, loaded, line, run.elementBits)});
-    if (transposes)
-      packed = packWords(e, packed, std::min(run.elementBits, 32));
-    lines.push_back(e.pack(widen(e, packed, unitElements, type, layout.type)));
-  }
-  return lines;
+  return units;
 }
 
 void Units::store(ValueRange words, Value tile) const {
+  SmallVector<Values> units = finish(words);
   forEachIn(tile, [&](Coord step, SharedCursor &cursor, int index) {
-    for (Value line : finish(words, index)) {
+    for (Value line : units[index]) {
       e.storeShared(line, cursor.address(step));
       ++step.row;
     }

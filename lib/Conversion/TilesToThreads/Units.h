@@ -3,7 +3,7 @@
 #ifndef TILEGEMM_LIB_CONVERSION_TILESTOTHREADS_UNITS_H
 #define TILEGEMM_LIB_CONVERSION_TILESTOTHREADS_UNITS_H
 
-#include "Addresses.h"
+#include "Runs.h"
 
 namespace tilegemm::gemm {
 
@@ -20,10 +20,10 @@ public:
   }
 
   /// Starts all loads, and gives wordsPerThread() words.
-  Values load(const GlobalCursor &cursor) const;
-  /// Of those, the 16 bytes for each line of unit `index`, as the destination
+  Values load(const GlobalCursor &cursor) const { return runs().start(cursor); }
+  /// Of those, the 16 bytes for each line of each unit, as the destination
   /// holds them.
-  Values finish(mlir::ValueRange words, int index) const;
+  llvm::SmallVector<Values> finish(mlir::ValueRange words) const;
 
   /// Calls `write` with each unit, unless it is past the tile's last line.
   void
@@ -34,6 +34,8 @@ public:
   Point first;
 
 private:
+  Runs runs() const;
+
   ThreadEmitter &e;
   ElementType type;
   SharedLayout layout;

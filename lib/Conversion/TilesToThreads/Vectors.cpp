@@ -32,8 +32,10 @@ private:
       traits.extentBits = kMaxAccessBits;
     return traits;
   }
-  Values start(const RunLoad &run, Value matrix, Major major, Point at,
-               ArrayRef<Coord> steps);
+  int lineStep() const { return tiling.rotates ? tiling.lineGroups() : 1; }
+  Runs lhsRuns();
+  Runs rhsRuns();
+  Values start(const Runs &runs, Value matrix, Major major, Point at);
   Values decode(ValueRange words, int count, ElementType from);
   /// For each column of the rhs, its values at the thread's K.
   SmallVector<Values> finishFactors();
@@ -50,30 +52,37 @@ private:
 
 /// Starts all of the step's loads.
 Step::Step(Lowering &e, DotDirectOp op) : e(e), op(op) {
-  int lineStep = tiling.rotates ? tiling.lineGroups() : 1;
   Major major = tiling.isAlongK ? Major::Row : Major::Column;
   Point inTile = {e.thread() / tiling.threadsPerLine *
                       (tiling.rotates ? 1 : tiling.linesPerThread),
                   e.thread() % tiling.threadsPerLine * tiling.unitElements};
   Point origin = inTile.inLines(major) + Point{e[op.getRow()], e[op.getK()]};
 
-  SmallVector<Coord> lines, columns;
-  for (int line = 0; line < tiling.linesPerThread; ++line)
-    lines.push_back({line * lineStep, 0});
-  for (int col = 0; col < tiling.vectors; ++col)
-    for (int k = 0; k < tiling.depthPerThread(); k += rhsRun.elements)
-      columns.push_back({col, k * (tiling.isAlongK ? 1 : lineStep)});
-  rhsPending = start(rhsRun, op.getRhs(), Major::Column,
-                     {e[op.getCol()], origin.col}, columns);
-  lhsPending = start(lhsRun, op.getLhs(), major, origin.inLines(major), lines);
+  rhsPending = start(rhsRuns(), op.getRhs(), Major::Column,
+                     {e[op.getCol()], origin.col});
+  lhsPending = start(lhsRuns(), op.getLhs(), major, origin.inLines(major));
 }
 
-Values Step::start(const RunLoad &run, Value matrix, Major major, Point at,
-                   ArrayRef<Coord> steps) {
+Runs Step::lhsRuns() {
+  SmallVector<Coord> lines;
+  for (int line = 0; line < tiling.linesPerThread; ++line)
+    lines.push_back({line * lineStep(), 0});
+  return {e, lhsRun, lines};
+}
+
+Runs Step::rhsRuns() {
+  SmallVector<Coord> columns;
+  for (int col = 0; col < tiling.vectors; ++col)
+    for (int k = 0; k < tiling.depthPerThread(); k += rhsRun.elements)
+      columns.push_back({col, k * (tiling.isAlongK ? 1 : lineStep())});
+  return {e, rhsRun, columns};
+}
+
+Values Step::start(const Runs &runs, Value matrix, Major major, Point at) {
   GlobalCursor cursor(e, matrix, major, at);
   if (!op.getMasked())
     cursor.assumeInside();
-  return startRuns(e, run, cursor, steps);
+  return runs.start(cursor);
 }
 
 /// The elements of `words`, in the type of the sums.
@@ -91,13 +100,10 @@ Values Step::decode(ValueRange words, int count, ElementType from) {
 
 SmallVector<Values> Step::finishFactors() {
   SmallVector<Values> factors(tiling.vectors);
-  ValueRange left = rhsPending;
-  for (Values &column : factors)
-    for (; std::ssize(column) < tiling.depthPerThread();
-         left = left.drop_front(rhsRun.pendingWords()))
-      column.append(
-          decode(finishRun(e, rhsRun, left.take_front(rhsRun.pendingWords())),
-                 rhsRun.elements, rhs.type));
+  SmallVector<Values> runs = rhsRuns().finish(rhsPending);
+  for (auto [index, words] : llvm::enumerate(runs))
+    factors[index * tiling.vectors / runs.size()].append(
+        decode(words, rhsRun.elements, rhs.type));
   return factors;
 }
 
@@ -114,18 +120,14 @@ static void rotateDown(Values &values, Val places) {
 Values Step::multiply() {
   SmallVector<Values> factors = finishFactors();
   Values sums = e.unpack(e[op.getSums()]);
-  bool rotates = tiling.rotates && !op.getMasked();
-  Val shift = rotates ? e(lhsPending[lhsRun.loadedWords()]) : e.i32(0);
-  Val places = shift / lhsRun.elementBits;
-
-  SmallVector<Values> lines;
-  for (ValueRange left = lhsPending; !left.empty();
-       left = left.drop_front(lhsRun.pendingWords())) {
-    ValueRange pending = left.take_front(lhsRun.pendingWords());
-    lines.push_back(decode(rotates ? finishRotated(e, lhsRun, pending, shift)
-                                   : finishRun(e, lhsRun, pending),
-                           lhsRun.elements, lhs.type));
-  }
+  bool rotates = tiling.rotates;
+  Runs runs = lhsRuns();
+  Val places =
+      rotates ? runs.shiftOf(lhsPending, 0) / lhsRun.elementBits : e.i32(0);
+  SmallVector<Values> lines =
+      rotates ? runs.finishRotated(lhsPending) : runs.finish(lhsPending);
+  for (Values &line : lines)
+    line = decode(line, lhsRun.elements, lhs.type);
 
   for (auto [col, column] : llvm::enumerate(factors)) {
     // The lines are rotated up, so their factors or their sums must be too.
