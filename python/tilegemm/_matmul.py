@@ -49,8 +49,8 @@ def matmul(
         sm_count: The number of SMs to plan for, in place of all that the device has.
         config: Choices to take from the planner, such as "tile=128x128x64,stages=3".
         tuning: A file that `gemm-run --tune` wrote.
-        workspace: A contiguous uint8 tensor for partial sums, in place of the runtime's own.
-            See `workspace_bytes`.
+        workspace: A contiguous uint8 tensor for partial sums and repacked operands, in place of
+            the runtime's own. See `workspace_bytes`.
         emulate: Whether to run the kernel on the CPU. The tensors are then NumPy arrays.
         emulate_seed: Picks the order in which the emulator runs blocks and warps.
         emulate_limit: The most multiply-adds that the emulator takes on.
