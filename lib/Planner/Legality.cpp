@@ -96,8 +96,8 @@ bool Legality::checkRegisters(const Plan &plan, int registers) {
   int limit = registerLimit(plan);
   int spills = toleratesSpills && !plan.tiling.atom->isAsync() ? kMaxSpills : 0;
   return registers <= limit + spills ||
-         reject(Rule::Registers, plan, "with ", plan.tiling.warps.size(),
-                " warps a thread needs about ", registers,
+         reject(Rule::Registers, plan, "with warps=", plan.tiling.warps.size(),
+                " a thread needs about ", registers,
                 " registers, and the limit is ", limit);
 }
 
@@ -127,7 +127,7 @@ bool Legality::settleTiling(const Problem &problem, Plan &plan) {
   plan.threads = tiling.blockThreads();
   if (!checkSharedMemory(plan, std::max(plan.stages, kMinStages)))
     return false;
-  plan.registers = mainLoopRegisters(plan);
+  plan.registers = mainLoopRegisters(plan, *target.arch);
   if (!checkRegisters(plan, plan.registers))
     return false;
 

@@ -44,7 +44,7 @@ static int vectorRegisters(const Plan &plan) {
                                    depth * sumWords);
 }
 
-int tilegemm::mainLoopRegisters(const Plan &plan) {
+int tilegemm::mainLoopRegisters(const Plan &plan, const Arch &arch) {
   constexpr int kLoopAndAddresses = 36;
   const WarpTiling &tiling = plan.tiling;
   const Atom &atom = *tiling.atom;
@@ -53,8 +53,10 @@ int tilegemm::mainLoopRegisters(const Plan &plan) {
   int sums = tiling.sumsPerThread() * bitsOf(atom.accumulator) / 32;
   if (atom.isAsync())
     return kLoopAndAddresses + (atom.truncatesSums ? 2 * sums : sums);
-  return kLoopAndAddresses + sums +
-         (atom.truncatesSums ? 16 + fragmentRegisters(tiling) : 0) +
+  // Where mma.sync is a legacy, ptxas widens its fp8 operands to f16.
+  int shortSums =
+      16 + (arch.mmaSyncShare < 1 ? sums : 0) + fragmentRegisters(tiling);
+  return kLoopAndAddresses + sums + (atom.truncatesSums ? shortSums : 0) +
          2 * fragmentRegisters(tiling) +
          copyRegisters(plan.lhs, tiling.threads()) +
          copyRegisters(plan.rhs, tiling.threads());
@@ -62,7 +64,11 @@ int tilegemm::mainLoopRegisters(const Plan &plan) {
 
 int tilegemm::workLoopRegisters(const Plan &plan) {
   return (plan.grid.takesTurns() && !plan.tiling.atom->isAsync() ? 16 : 0) +
-         (plan.grid.usesWorkspace() ? 16 : 0);
+         (plan.grid.usesWorkspace() ? 16 : 0) +
+         (plan.grid.schedule == Schedule::StreamK &&
+                  plan.copiesThroughRegisters()
+              ? 24
+              : 0);
 }
 
 int tilegemm::registerLimit(const Plan &plan) {

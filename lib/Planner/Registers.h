@@ -13,7 +13,7 @@
 namespace tilegemm {
 
 /// For each thread that multiplies, in the K loop.
-int mainLoopRegisters(const Plan &plan);
+int mainLoopRegisters(const Plan &plan, const Arch &arch);
 /// What the work loop keeps alive across the K loop, for the stores after it.
 int workLoopRegisters(const Plan &plan);
 /// What such a thread may have if its block is alone on the SM.
