@@ -4,7 +4,7 @@
 set -uo pipefail
 cd "$(dirname "$0")/.." || exit
 
-mapfile -t cpp < <(find include lib python test tools -name '*.h' -o -name '*.cpp')
+mapfile -t cpp < <(find cmake include lib python test tools -name '*.h' -o -name '*.cpp')
 
 case $* in
 "") ;;
@@ -19,9 +19,9 @@ case $* in
   ;;
 esac
 
-# It reuses the build's precompiled header, and leaves out the tests.
+# It reuses the build's precompiled header, and sees a header through its users.
 clang_tidy() {
-  find lib python tools -name '*.cpp' -print0 |
+  find lib python test tools -name '*.cpp' -print0 |
     xargs -0 -n 1 -P "$(nproc)" clang-tidy-22 -p build --quiet
 }
 
