@@ -104,7 +104,7 @@ public:
   template <typename T>
   T operand(int index) {
     T value;
-    std::memcpy(&value, operandBytes(index), sizeof(T));
+    std::memcpy(static_cast<void *>(&value), operandBytes(index), sizeof(T));
     return value;
   }
   template <typename T>
