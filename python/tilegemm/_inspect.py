@@ -41,9 +41,9 @@ class Inspector:
 
     def loader(self) -> Callable[[], object]:
         """Compiles and loads the kernel. It can be pickled, and run in another process."""
-        matrices, *rest = self._call
-        plain = tuple((at, kind, (*sizes,), (*strides,)) for at, kind, sizes, strides in matrices)
-        return functools.partial(_native.workspace_bytes, plain, *rest)
+        matrices, options, device, emulation = self._call
+        a, b, c = ((at, kind, (*sizes,), (*strides,)) for at, kind, sizes, strides in matrices)
+        return functools.partial(_native.workspace_bytes, (a, b, c), options, device, emulation)
 
     def choice_microseconds(self) -> float:
         """The engine's mean time to find a kernel, over every M up to this call's."""
