@@ -91,7 +91,7 @@ StepCost tilegemm::stepCost(const Shape &shape, const Target &target,
   StepCost cost;
 
   // Tiles are read only as far as the matrices reach.
-  double portBytes = 0, used = 0, wasted = 0;
+  double portBytes = 0, boxLines = 0, used = 0, wasted = 0;
   for (auto [staging, alongK, size, across, sharers] :
        {std::tuple(plan.lhs, Major::Row, shape.m, tile.m, plan.grid.clusterN),
         std::tuple(plan.rhs, Major::Column, shape.n, tile.n,
@@ -109,8 +109,13 @@ StepCost tilegemm::stepCost(const Shape &shape, const Target &target,
     bool straddles =
         staging.load != Load::Repack && lineBits % kCacheLineBits != 0;
 
-    double moved =
-        bytes + lines * (c.lineOverhead + straddles * c.straddleOverhead);
+    if (staging.method == CopyMethod::Tma) {
+      // Lines of zeros past the end of K are the slowest that TMA writes.
+      double panels = std::ceil(bytes / lines / staging.layout.width);
+      double zeros = 1 - double(shape.k) / double(roundUp(shape.k, tile.k));
+      boxLines += lines * panels * (1 + zeros * c.zeroLineCost) / sharers;
+    }
+    double moved = bytes + lines * (c.lineOverhead + straddles * c.straddleOverhead);
     portBytes += moved;
     cost.l2Bytes += moved * (sharers > 1 ? c.multicastShare : 1);
     used += bytes;
@@ -136,7 +141,7 @@ StepCost tilegemm::stepCost(const Shape &shape, const Target &target,
   cost.smClocks = slowest<3>(
       {multiplying, sharedMemoryBytes(tiling) / c.sharedRate,
        instructions * c.issueClocks * loadingWarps / kSchedulers,
-       loading.loads * loadingWarps * c.l1Clocks, portBytes / c.portRate});
+       loading.loads * loadingWarps * c.l1Clocks, portBytes / c.portRate, boxLines * c.boxLineClocks});
 
   cost.ownClocks = c.stepLatency + instructions * c.instructionLatency;
   if (atom->isAsync())
@@ -147,11 +152,12 @@ StepCost tilegemm::stepCost(const Shape &shape, const Target &target,
     cost.ownClocks =
         std::max(cost.ownClocks, multiplying * kSchedulers / warps.size());
 
+  // A stage is released a step late, unless its sums are promoted at once.
+  bool releasesLate = !atom->truncatesSums || !atom->isAsync();
   if (!plan.copiesThroughRegisters())
-    // A stage is refilled once it is read, and a wgmma holds it for two steps.
-    cost.waitClocks =
-        (c.ringLatency + (atom->isAsync() ? 2 : 1) * cost.smClocks) /
-        plan.stages;
+    cost.waitClocks = (c.ringLatency + portBytes / c.fillRate +
+                       !releasesLate * cost.smClocks) /
+                      (plan.stages - releasesLate);
   else if (atom->isAsync())
     cost.waitClocks =
         c.registerLatency * std::ceil(loading.words / kProducerWordsInFlight) +

@@ -148,11 +148,14 @@ static TensorMapDesc describeTensorMap(const Param &param,
       matrix.sizes[outer] > 1 && !isEmpty(matrix)
           ? matrix.strides[outer] * elementBytes
           : roundUp(matrix.sizes[inner] * elementBytes, kTensorMapAlignBytes);
+  int lines = param.boxOuter;
+  if (param.isLastBox && lines > 0 && matrix.sizes[outer] % lines != 0)
+    lines = static_cast<int>(matrix.sizes[outer] % lines);
   return {.address = matrix.data,
           .type = storageOf(matrix.type),
           .extents = {matrix.sizes[inner], matrix.sizes[outer]},
           .strideBytes = strideBytes,
-          .box = {param.boxInner, param.boxOuter},
+          .box = {param.boxInner, lines},
           .swizzleBytes = param.swizzleBytes,
           .roundToTf32 = param.roundToTf32};
 }

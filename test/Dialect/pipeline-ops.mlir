@@ -13,20 +13,20 @@
 !matrix = memref<64x64xf16>
 
 // CHECK-LABEL: @ring
-func.func @ring(%position: index) {
+func.func @ring(%position: index, %bytes: index) {
   // CHECK-NEXT: %0 = gemm.ring {offset = 1024 : i32, producers = 1 : i32} : !ring
   %ring = gemm.ring {producers = 1 : i32, offset = 1024 : i32} : !ring
   // CHECK-NEXT: %lhs, %rhs = gemm.stage %0[%arg0] : !ring
   %lhs, %rhs = gemm.stage %ring[%position] : !ring
   // CHECK-NEXT: gemm.roles %0 : !ring producer {
   // CHECK-NEXT:   gemm.acquire %0[%arg0] : !ring
-  // CHECK-NEXT:   gemm.commit %0[%arg0] {tma_bytes = 8192 : i32} : !ring
+  // CHECK-NEXT:   gemm.commit %0[%arg0] after %arg1 : !ring
   // CHECK-NEXT: } consumer {
   // CHECK-NEXT:   gemm.wait %0[%arg0] : !ring
   // CHECK-NEXT:   gemm.release %0[%arg0] : !ring
   gemm.roles %ring : !ring producer {
     gemm.acquire %ring[%position] : !ring
-    gemm.commit %ring[%position] {tma_bytes = 8192 : i32} : !ring
+    gemm.commit %ring[%position] after %bytes : !ring
   } consumer {
     gemm.wait %ring[%position] : !ring
     gemm.release %ring[%position] : !ring
@@ -39,8 +39,8 @@ func.func @ring(%position: index) {
 // CHECK-LABEL: @copies
 func.func @copies(%a: !matrix, %row: index, %k: index, %tile: !shared,
                   %ring: !ring, %position: index, %needed: i1) {
-  // CHECK-NEXT: gemm.copy_tma %arg0[%arg1, %arg2] to %arg3 on %arg4[%arg5] {multicast} : memref<64x64xf16> to !shared on !ring
-  gemm.copy_tma %a[%row, %k] to %tile on %ring[%position] {multicast}
+  // CHECK-NEXT: gemm.copy_tma %arg0[%arg1, %arg2] to %arg3 on %arg4[%arg5] {multicast, trim = 0 : i32} : memref<64x64xf16> to !shared on !ring
+  %bytes = gemm.copy_tma %a[%row, %k] to %tile on %ring[%position] {multicast, trim = 0 : i32}
       : !matrix to !shared on !ring
   // CHECK-NEXT: gemm.copy_async %arg0[%arg1, %arg2] to %arg3 if %arg6 : memref<64x64xf16> to !shared
   gemm.copy_async %a[%row, %k] to %tile if %needed : !matrix to !shared

@@ -10,9 +10,9 @@
 // CHECK:        gemm.for_each_work {{.*}} iter_args(%[[START:.*]] = %c0
 // CHECK:          %[[END:.*]] = scf.for %[[K:.*]] = %k_begin {{.*}} iter_args(%[[AT:.*]] = %[[START]])
 // CHECK-NEXT:       gemm.acquire %[[RING]][%[[AT]]]
-// CHECK:            gemm.copy_tma %arg0[%row, %[[K]]] to %lhs on %[[RING]][%[[AT]]] :
-// CHECK:            gemm.copy_tma %arg1[%[[K]], %col] to %rhs on %[[RING]][%[[AT]]] :
-// CHECK:            gemm.commit %[[RING]][%[[AT]]] {tma_bytes = 24576 : i32}
+// CHECK:            %[[LHS:.*]] = gemm.copy_tma %arg0[%row, %[[K]]] to %lhs on %[[RING]][%[[AT]]] {trim = 0 : i32}
+// CHECK:            %[[RHS:.*]] = gemm.copy_tma %arg1[%[[K]], %col] to %rhs on %[[RING]][%[[AT]]] {trim = 1 : i32}
+// CHECK:            gemm.commit %[[RING]][%[[AT]]] after %[[LHS]], %[[RHS]] :
 // CHECK:            arith.cmpi eq, %[[AT]], %c7
 // CHECK:          gemm.yield %[[END]]
 
@@ -38,8 +38,8 @@ func.func @roles(%a: !f16, %b: !f16, %c: !f16) {
 
 // Neighbours along M want the same tile of B.
 // CHECK-LABEL: @multicast
-// CHECK: gemm.copy_tma %arg0{{.*}}] : memref
-// CHECK: gemm.copy_tma %arg1{{.*}}] {multicast}
+// CHECK: gemm.copy_tma %arg0{{.*}}] {trim
+// CHECK: gemm.copy_tma %arg1{{.*}}] {multicast,
 func.func @multicast(%a: !f16, %b: !f16, %c: !f16) {
   gemm.matmul %a, %b into %c {config = #gemm.config<
       "atom=wgmma,tile=128x64x64,warps=8x1,stages=4,cluster=2x1,schedule=persistent,swap=0">}
@@ -67,9 +67,9 @@ func.func @promotion(%a: !rows, %b: !columns, %c: !f16) {
 // TMA cannot widen, so a whole warpgroup copies B.
 // CHECK-LABEL: @widened
 // CHECK: gemm.ring {producers = 128 : i32}
-// CHECK: gemm.copy_tma %arg0
+// CHECK: %[[BYTES:.*]] = gemm.copy_tma %arg0
 // CHECK: gemm.copy_sync %arg1
-// CHECK: gemm.commit {{.*}} {tma_bytes = 16384 : i32}
+// CHECK: gemm.commit {{.*}} after %[[BYTES]] :
 func.func @widened(%a: !f16, %b: !columns, %c: !f16) {
   gemm.matmul %a, %b into %c {config = #gemm.config<
       "atom=wgmma,tile=128x64x64,warps=8x1,stages=4,cluster=1x1,schedule=persistent,swap=0">}

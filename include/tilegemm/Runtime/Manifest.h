@@ -61,6 +61,8 @@ struct Param {
   /// Which of the manifest's repacks stands in for the argument, counting from
   /// 1; or 0 for the argument itself.
   int repacked = 0;
+  /// Whether a tensor map's box has only the lines that whole boxes leave over.
+  bool isLastBox = false;
 
   bool operator==(const Param &) const = default;
 };

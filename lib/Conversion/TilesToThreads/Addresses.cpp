@@ -45,11 +45,12 @@ static Val strideOf(ThreadEmitter &e, Value matrix, int dim) {
 }
 
 Val gemm::tensorMapOf(ThreadEmitter &e, Value matrix,
-                      const SharedLayout &layout, int lines) {
+                      const SharedLayout &layout, int lines, bool isLast) {
   Param param =
       paramOf(ParamKind::TensorMap, matrix, layout.major == Major::Row ? 1 : 0);
   param.boxInner = layout.panelElements();
   param.boxOuter = lines;
+  param.isLastBox = isLast;
   param.swizzleBytes = layout.swizzleBytes();
   param.roundToTf32 = layout.type == ElementType::TF32;
   return e.param(param);

@@ -17,9 +17,10 @@ namespace tilegemm::gemm {
 /// The size of `matrix` along `dim`, as an index.
 Val sizeOf(ThreadEmitter &e, mlir::Value matrix, int dim);
 
-/// The tensor map whose box is `lines` lines of one of `layout`'s panels.
+/// The tensor map whose box is `lines` lines of one of `layout`'s panels, or if
+/// it `isLast`, the lines that such boxes leave over.
 Val tensorMapOf(ThreadEmitter &e, mlir::Value matrix,
-                const SharedLayout &layout, int lines);
+                const SharedLayout &layout, int lines, bool isLast = false);
 
 /// A place in a matrix, from which others are a constant step away.
 class GlobalCursor {

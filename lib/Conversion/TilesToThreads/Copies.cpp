@@ -91,27 +91,52 @@ static void lowerCopyTma(Lowering &e, CopyTmaOp op) {
   Value receivers =
       sharers > 1 ? e.materialize((1 << sharers) - 1, e.getI16Type()) : Value();
 
-  Point origin = originOf(e, op).inLines(layout.major);
-  Val map = tensorMapOf(e, op.getSource(), layout, lines);
+  Point origin = originOf(e, op),
+        wanted = {e.index(layout.rows), e.index(layout.cols)};
+  std::optional<int> trim = op.getTrim();
+  Val size = trim ? sizeOf(e, op.getSource(), *trim) : Val();
+  if (trim == 0)
+    wanted.row = min(max(size - origin.row, 0), layout.rows);
+  if (trim == 1)
+    wanted.col = min(max(size - origin.col, 0), layout.cols);
+  origin = origin.inLines(layout.major);
+  wanted = wanted.inLines(layout.major);
+  Val panels = divideUp(wanted.col, layout.panelElements());
+  e.yield(wanted.row * panels * layout.width);
+
   Val full = e.barrier(Barrier::Full, stageAt(e, e[op.getPosition()]));
   Val dest = e.offset(e[op.getDest()], firstLine * layout.width);
   // A block's own shared addresses are also addresses in its cluster's window.
   Val inCluster = e.emit<LLVM::IntToPtrOp>(
       e.pointerTo(NVVM::NVVMMemorySpace::SharedCluster),
       e.emit<LLVM::PtrToIntOp>(e.getI32Type(), dest), nullptr);
+  auto copyBoxes = [&](bool isLast) {
+    Val map = tensorMapOf(e, op.getSource(), layout, lines, isLast);
+    for (int panel = 0; panel < layout.panels(); ++panel) {
+      e.ifThen(panels > panel, [&] {
+        Values corner = {(origin.col + panel * layout.panelElements()).i32(),
+                         (origin.row + firstLine).i32()};
+        NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp::create(
+            e, e.offset(inCluster, panel * layout.panelBytes()), map, corner,
+            full, ValueRange(), receivers, /*l2CacheHint=*/Value(),
+            NVVM::TMALoadMode::TILE, /*isCTAOnly=*/false, nullptr, Value());
+      });
+    }
+  };
 
   Val isFirstProducer = e.kernel.producers > 1
                             ? equal(e.thread() % kWarpgroupSize, 0)
                             : e.boolean(true);
   e.ifThen(isFirstProducer, [&] {
-    for (int panel = 0; panel < layout.panels(); ++panel) {
-      Values corner = {(origin.col + panel * layout.panelElements()).i32(),
-                       (origin.row + firstLine).i32()};
-      NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp::create(
-          e, e.offset(inCluster, panel * layout.panelBytes()), map, corner,
-          full, ValueRange(), receivers, /*l2CacheHint=*/Value(),
-          NVVM::TMALoadMode::TILE, /*isCTAOnly=*/false, nullptr, Value());
-    }
+    if (trim != (layout.major == Major::Row ? 0 : 1))
+      return copyBoxes(/*isLast=*/false);
+    Val own = wanted.row - firstLine;
+    e.ifElse(
+        own >= lines, [&] { copyBoxes(/*isLast=*/false); },
+        [&] {
+          e.ifThen((size % lines > 0) & (own > 0),
+                   [&] { copyBoxes(/*isLast=*/true); });
+        });
   });
 }
 

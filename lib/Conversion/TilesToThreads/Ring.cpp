@@ -52,7 +52,9 @@ static void lowerCommit(Lowering &e, CommitOp op) {
     return;
   }
   Val full = e.barrier(Barrier::Full, stageAt(e, e[op.getPosition()]));
-  Val bytes = e.i32(op.getTmaBytes());
+  Val bytes = e.i32(0);
+  for (Value copied : op.getTmaBytes())
+    bytes = bytes + e[copied].i32();
   if (e.kernel.producers > 1) {
     e.fenceForAsyncReads();
     bytes = select(equal(e.thread() % kWarpgroupSize, 0), bytes, 0);

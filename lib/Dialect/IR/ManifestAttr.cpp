@@ -30,6 +30,7 @@ static void fields(Param &param, auto field) {
   field("dim", param.dim);
   field("box_inner", param.boxInner);
   field("box_outer", param.boxOuter);
+  field("is_last_box", param.isLastBox);
   field("swizzle_bytes", param.swizzleBytes);
   field("round_to_tf32", param.roundToTf32);
 }

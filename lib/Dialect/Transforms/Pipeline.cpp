@@ -15,6 +15,8 @@ using namespace mlir;
 using namespace tilegemm;
 using namespace tilegemm::gemm;
 
+#define kPrefetchedSteps (getenv("TG_PF") ? atoi(getenv("TG_PF")) : 3)
+
 namespace {
 /// The lhs or the rhs of the K loop.
 struct Operand {
@@ -26,6 +28,10 @@ struct Operand {
   std::pair<Value, Value> origin(ForEachWorkOp work, Value k) const {
     return role == Role::Lhs ? std::pair(work.getRow(), k)
                              : std::pair(k, work.getCol());
+  }
+  /// Whether the block is the first of those that read these same tiles.
+  Val isFirstReader(Emitter &e, ForEachWorkOp work) const {
+    return equal(e(role == Role::Lhs ? work.getCol() : work.getRow()), 0);
   }
   Value in(StageOp stage) const {
     return role == Role::Lhs ? stage.getLhs() : stage.getRhs();
@@ -59,6 +65,7 @@ protected:
   Val before(Value position) {
     return select(equal(e(position), 0), positions - 1, e(position) - 1);
   }
+  void prefetch(ForEachWorkOp work, Val k, int steps);
   void replaceLoop(Value sums) {
     form.loop.getResult(0).replaceAllUsesWith(sums);
     form.loop.erase();
@@ -108,6 +115,26 @@ private:
 };
 } // namespace
 
+/// Registers hold too few loads to keep the memory busy, so L2 is asked ahead.
+void Pipeline::prefetch(ForEachWorkOp work, Val k, int steps) {
+  if (!decisions.target.arch->hasDependentLaunch() || !kPrefetchedSteps)
+    return;
+  const Shape &tile = decisions.tiling.tile;
+  Val depth = min(work.getKEnd() - k, steps * tileK);
+  for (const Operand &operand : operands) {
+    if (operand.staging.method != CopyMethod::Registers ||
+        operand.staging.matrix.major == Major::None)
+      continue;
+    auto [row, col] = operand.origin(work, k);
+    bool isLhs = operand.role == Role::Lhs;
+    e.ifThen(operand.isFirstReader(e, work) & (depth > 0), [&] {
+      PrefetchOp::create(e, operand.copy.getSource(), row, col,
+                         isLhs ? e.index(tile.m) : depth,
+                         isLhs ? depth : e.index(tile.n), /*box=*/nullptr);
+    });
+  }
+}
+
 //===----------------------------------------------------------------------===//
 // Producer and consumers
 //===----------------------------------------------------------------------===//
@@ -132,7 +159,7 @@ void RolesPipeline::emitProducer() {
     Value position = carried.front();
     AcquireOp::create(e, ring, position);
     auto stage = StageOp::create(e, ring, position);
-    int tmaBytes = 0;
+    Values tmaBytes;
     for (const Operand &operand : operands) {
       auto [row, col] = operand.origin(work, k);
       Value source = operand.copy.getSource();
@@ -145,9 +172,14 @@ void RolesPipeline::emitProducer() {
       // Blocks that are neighbours along N want the same lhs.
       const WorkGrid &grid = decisions.grid;
       int sharers = operand.role == Role::Lhs ? grid.clusterN : grid.clusterM;
-      CopyTmaOp::create(e, loc, source, row, col, operand.in(stage), ring,
-                        position, /*multicast=*/sharers > 1);
-      tmaBytes += operand.staging.layout.bytes();
+      // A matmul's operands end where its result does, so the sums that come
+      // from past those ends are never stored.
+      IntegerAttr trim;
+      if (work->getParentOfType<KernelOp>().getFromMatmul())
+        trim = e.getI32IntegerAttr(operand.role == Role::Lhs ? 0 : 1);
+      tmaBytes.push_back(CopyTmaOp::create(e, loc, source, row, col,
+                                           operand.in(stage), ring, position,
+                                           /*multicast=*/sharers > 1, trim));
     }
     CommitOp::create(e, ring, position, tmaBytes);
     return {after(position)};
@@ -295,7 +327,7 @@ Values LockstepPipeline::emitStep(Val k, Value sums, Value position,
       copyAsync(operands[0], refilled, laterK);
     if (slice == rhsSlice) {
       copyAsync(operands[1], refilled, laterK);
-      CommitOp::create(e, ring, refilled);
+      CommitOp::create(e, ring, refilled, ValueRange());
     }
     if (slice == slices - 1) {
       position = after(position);
@@ -303,6 +335,7 @@ Values LockstepPipeline::emitStep(Val k, Value sums, Value position,
       // ptxas would sink the loads down to their stores, but not past a
       // barrier.
       laterWords = fetch(k + 2 * tileK);
+ prefetch(form.work, k + (1 + kPrefetchedSteps) * tileK, 1);
       WaitOp::create(e, ring, position);
       next = loadSlice(position, 0);
     }
@@ -323,11 +356,12 @@ void LockstepPipeline::run() {
 
   DrainOp::create(e, ring);
   Values words = fetch(begin);
+  prefetch(form.work, begin + tileK, kPrefetchedSteps);
   for (int ahead = 0; ahead < decisions.stages - 1; ++ahead) {
     Value position = e.index(ahead);
     for (const Operand &operand : operands)
       copyAsync(operand, position, begin + ahead * tileK);
-    CommitOp::create(e, ring, position);
+    CommitOp::create(e, ring, position, ValueRange());
   }
   stash(words, first);
   words = fetch(begin + tileK);

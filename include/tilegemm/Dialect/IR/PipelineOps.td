@@ -100,19 +100,24 @@ def Gemm_StageOp : Gemm_Op<"stage", [Pure,
   let assemblyFormat = "$ring `[` $position `]` attr-dict `:` qualified(type($ring))";
 }
 
-class Gemm_StageEventOp<string mnemonic, string what, dag attributes = (ins)>
+class Gemm_StageEventOp<string mnemonic, string what, dag others = (ins)>
     : Gemm_Op<mnemonic> {
   let summary = what;
   let description = "```mlir\ngemm." # mnemonic # " %ring[%position] : !ring\n```";
-  let arguments = !con((ins Gemm_RingType:$ring, Index:$position), attributes);
+  let arguments = !con((ins Gemm_RingType:$ring, Index:$position), others);
   let assemblyFormat = "$ring `[` $position `]` attr-dict `:` qualified(type($ring))";
 }
 
 def Gemm_AcquireOp : Gemm_StageEventOp<"acquire",
     "Waits until a stage is free to be filled">;
 def Gemm_CommitOp : Gemm_StageEventOp<"commit",
-    "Says that all copies into a stage have started, `tma_bytes` of them by TMA",
-    (ins DefaultValuedAttr<I32Attr, "0">:$tma_bytes)>;
+    "Says that all copies into a stage have started, and the bytes of those by TMA",
+    (ins Variadic<Index>:$tma_bytes)> {
+  let assemblyFormat = [{
+    $ring `[` $position `]` (`after` $tma_bytes^)? attr-dict
+    `:` qualified(type($ring))
+  }];
+}
 def Gemm_WaitOp : Gemm_StageEventOp<"wait", "Waits until a stage is full">;
 def Gemm_ReleaseOp : Gemm_StageEventOp<"release",
     "Says that a stage has been read">;
@@ -161,16 +166,21 @@ def Gemm_RolesOp : Gemm_Op<"roles", [
 def Gemm_CopyTmaOp : Gemm_Op<"copy_tma"> {
   let summary = "Starts a TMA copy, which completes on a stage of the ring";
   let description = [{
-    With `multicast`, all blocks of the cluster want the same tile, and each
-    copies its share of the lines to all of them.
+    Gives the bytes that will arrive. With `multicast`, all blocks of the cluster
+    want the same tile, and each copies its share of the lines to all of them.
+
+    TMA takes several times longer to fill a line with zeros than to copy one.
+    With `trim`, what lies past the end of that dimension may be left as it was.
 
     ```mlir
-    gemm.copy_tma %a[%row, %k] to %lhs on %ring[%position]
+    %bytes = gemm.copy_tma %a[%row, %k] to %lhs on %ring[%position] {trim = 0 : i32}
         : memref<64x64xf16> to !lhs on !ring
     ```
   }];
   let arguments = !con(Gemm_SourceTile, (ins Gemm_LaidOutShared:$dest,
-      Gemm_RingType:$ring, Index:$position, UnitAttr:$multicast));
+      Gemm_RingType:$ring, Index:$position, UnitAttr:$multicast,
+      OptionalAttr<ConfinedAttr<I32Attr, [IntNonNegative, IntMaxValue<1>]>>:$trim));
+  let results = (outs Index:$bytes);
   let assemblyFormat = [{
     $source `[` $row `,` $col `]` `to` $dest `on` $ring `[` $position `]`
     attr-dict `:` type($source) `to` qualified(type($dest))
