@@ -176,7 +176,8 @@ double Model::storeClocks(double blocksOnSm) const {
     return c.reduceLatency +
            c.reduceSumLatency *
                VectorTiling(plan.tiling, plan.lhs.matrix).sumsPerThread() +
- c.scatterClocks * blocksOnSm * double(grid.tile.m * grid.tile.n) / kWarpSize;
+           c.scatterClocks * blocksOnSm * double(grid.tile.m * grid.tile.n) /
+               kWarpSize;
   double sums = plan.tiling.sumsPerThread();
   double bits = sums * bitsOf(problem.c.type);
   double ownClocks = sums * c.sumLatency;

@@ -26,14 +26,17 @@ static constexpr size_t kMaxPalettes = 4096;
 using Palette = std::vector<Plan>;
 
 /// Row counts with `perDoubling` of them from each power of two to the next,
-/// but no finer than the narrowest atom.
-static std::vector<int64_t> rowCounts(int64_t perDoubling) {
+/// but no finer than the narrowest atom. A square result is common, so N is
+/// one.
+static std::vector<int64_t> rowCounts(int64_t perDoubling, int64_t n) {
   std::vector<int64_t> counts = {1, 2, 4};
   for (int64_t rows = 8; rows <= kMaxPaletteRows;
        rows += std::max<int64_t>(
            static_cast<int64_t>(std::bit_floor(uint64_t(rows))) / perDoubling,
            8))
     counts.push_back(rows);
+  if (n > 0 && n <= kMaxPaletteRows && std::ranges::count(counts, n) == 0)
+    counts.push_back(n);
   return counts;
 }
 
@@ -51,7 +54,7 @@ static double timeOf(const Plan &plan, const Problem &problem,
 /// rungs of a ladder that is as short as the palette.
 static std::vector<int64_t> rowCountsFor(const Problem &problem) {
   if (std::min(problem.a.alignBits, problem.b.alignBits) == kMaxAccessBits)
-    return rowCounts(4);
+    return rowCounts(4, problem.shape.n);
   constexpr std::array<int64_t, kPaletteSize> kLadder = {
       1,   4,   8,    16,   32,   64,   128,  256,
       512, 768, 1024, 1536, 2048, 3072, 4096, kMaxPaletteRows};
@@ -71,7 +74,7 @@ static Palette makePalette(Problem problem, const Target &target,
   }
 
   // times[i][j] is that of plan j at the ith row count.
-  std::vector<int64_t> counts = rowCounts(16);
+  std::vector<int64_t> counts = rowCounts(16, problem.shape.n);
   std::vector<std::vector<double>> times;
   for (int64_t rows : counts) {
     problem.shape.m = rows;
@@ -86,8 +89,9 @@ static Palette makePalette(Problem problem, const Target &target,
     for (size_t i = 0; i < counts.size(); ++i) {
       std::array<double, 2> fastest;
       std::ranges::partial_sort_copy(times[i], fastest);
-      // M is taken to be log-uniform, and as likely a power of two as not.
-      double weight = std::has_single_bit(uint64_t(counts[i]))
+      // M is taken to be log-uniform, and as likely a power of two or N as not.
+      double weight = std::has_single_bit(uint64_t(counts[i])) ||
+                              counts[i] == problem.shape.n
                           ? 1
                           : std::max(8.0 / double(counts[i]), 1.0 / 16);
       if (std::isfinite(fastest[0]))

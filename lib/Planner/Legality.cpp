@@ -24,7 +24,8 @@ static constexpr int kMaxTruncatedBytes = 128;
 template <typename... Parts>
 bool Legality::reject(Rule rule, const Plan &plan, const Parts &...reason) {
   Rejection &rejection = broken[rule];
-  if (rejection.count++ == 0) {
+  ++rejection.count;
+  if (rejection.reason.empty()) {
     Config config = plan.config();
     rejection.tile = config.tile.value_or(Shape());
     rejection.reason = concat(reason...);
@@ -95,8 +96,14 @@ bool Legality::checkRegisters(const Plan &plan, int registers) {
   // A few spills only cost time, except for sums that a wgmma has in flight.
   int limit = registerLimit(plan);
   int spills = toleratesSpills && !plan.tiling.atom->isAsync() ? kMaxSpills : 0;
-  return registers <= limit + spills ||
-         reject(Rule::Registers, plan, "with warps=", plan.tiling.warps.size(),
+  if (registers <= limit + spills)
+    return true;
+  // The nearest miss says more than the first, which has the fewest warps.
+  if (registers - limit < leastExcessRegisters) {
+    leastExcessRegisters = registers - limit;
+    broken[Rule::Registers].reason.clear();
+  }
+  return reject(Rule::Registers, plan, "with warps=", plan.tiling.warps.size(),
                 " a thread needs about ", registers,
                 " registers, and the limit is ", limit);
 }

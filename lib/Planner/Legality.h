@@ -10,6 +10,7 @@
 
 #include "tilegemm/Planner/Planner.h"
 
+#include <limits>
 #include <map>
 
 namespace tilegemm {
@@ -60,6 +61,7 @@ private:
 
   const Target &target;
   bool hasStaticSizes, toleratesSpills;
+  int leastExcessRegisters = std::numeric_limits<int>::max();
   std::map<Rule, Rejection, std::greater<>> broken;
 };
 

@@ -56,8 +56,11 @@ int tilegemm::mainLoopRegisters(const Plan &plan, const Arch &arch) {
   // Where mma.sync is a legacy, ptxas widens its fp8 operands to f16.
   int shortSums =
       16 + (arch.mmaSyncShare < 1 ? sums : 0) + fragmentRegisters(tiling);
+  // ptxas starts the later slices of a step early, where their work is long.
+  int perSlice = atom.truncatesSums ? 13 : atom.usesTensorCores() ? 0 : 3;
+  int slices = static_cast<int>(tiling.tile.k) / atom.k;
   return kLoopAndAddresses + sums + (atom.truncatesSums ? shortSums : 0) +
-         2 * fragmentRegisters(tiling) +
+         slices * perSlice + 2 * fragmentRegisters(tiling) +
          copyRegisters(plan.lhs, tiling.threads()) +
          copyRegisters(plan.rhs, tiling.threads());
 }

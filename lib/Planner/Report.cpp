@@ -2,6 +2,7 @@
 
 #include "tilegemm/Planner/Report.h"
 
+#include "tilegemm/Hardware/Repack.h"
 #include "tilegemm/Planner/AtomSelection.h"
 #include "tilegemm/Planner/CostModel.h"
 #include "tilegemm/Support/Try.h"
@@ -23,6 +24,7 @@ struct Row {
   Config config;
   int64_t blocks;
   int64_t partialBytes;
+  int64_t repackedBytes;
   Estimate time;
 };
 
@@ -36,6 +38,17 @@ struct Report {
 };
 } // namespace
 
+static int64_t repackedBytes(const Plan &plan, const Shape &shape) {
+  int64_t bytes = 0;
+  for (auto [staging, sizes] :
+       {std::pair(plan.lhs, std::array{shape.m, shape.k}),
+        std::pair(plan.rhs, std::array{shape.k, shape.n})})
+    if (staging.load == Load::Repack)
+      bytes += repackedBytes(repackedMatrix(
+          {.sizes = sizes}, staging.matrix.type, staging.matrix.major));
+  return bytes;
+}
+
 static Result<Report> makeReport(Problem problem, const Target &target,
                                  const Config &pins) {
   TILEGEMM_TRY_ASSIGN(Ranking ranking, rankPlans(problem, target, pins));
@@ -46,6 +59,7 @@ static Result<Report> makeReport(Problem problem, const Target &target,
     Shape shape = (plan.swap ? problem.transposed() : problem).shape;
     TILEGEMM_TRY_ASSIGN(GridSize size, sizeGrid(plan.grid, shape));
     rows.push_back({plan, plan.config(), size.blocks, size.partialBytes,
+                    repackedBytes(plan, shape),
                     estimate(problem, target, plan)});
   }
   return Report{ranking.shape, ranking.plans.size(), std::move(rows),
@@ -86,7 +100,7 @@ static llvm::StringRef kindOf(const Plan &plan) {
 }
 
 static void writeRow(json::OStream &out, const Row &row) {
-  const auto &[plan, config, blocks, partialBytes, time] = row;
+  const auto &[plan, config, blocks, partialBytes, repackedBytes, time] = row;
   const Atom &atom = *plan.tiling.atom;
   out.attribute("kind", kindOf(plan));
   out.attribute("atom", atom.name());
@@ -106,6 +120,7 @@ static void writeRow(json::OStream &out, const Row &row) {
   out.attribute("blocks_per_sm", plan.blocksPerSm);
   out.attribute("shared_bytes", plan.sharedBytes);
   out.attribute("partial_bytes", partialBytes);
+  out.attribute("repacked_bytes", repackedBytes);
   write(out, "predicted_us", plan.predictedUs);
   out.attributeObject("estimate", [&] {
     write(out, "waves", time.waves);
@@ -159,7 +174,8 @@ static void printRows(llvm::raw_ostream &out, llvm::ArrayRef<Row> rows) {
          "load A  load B  "
          "blocks  waves padding | start +     loop + combine +  store =       "
          "us\n";
-  for (const auto &[plan, config, blocks, partialBytes, time] : rows) {
+  for (const auto &[plan, config, blocks, partialBytes, repackedBytes, time] :
+       rows) {
     out << formatv("{0,-8} ", plan.tiling.atom->name());
     out << formatv(
         "{0,-11} {1,5} {2,6} {3,7} {4,-15} {5,5} {6,4} {7,-7} {8,-7} ",

@@ -109,15 +109,20 @@ StepCost tilegemm::stepCost(const Shape &shape, const Target &target,
     bool straddles =
         staging.load != Load::Repack && lineBits % kCacheLineBits != 0;
 
+    double moved =
+        bytes + lines * (c.lineOverhead + straddles * c.straddleOverhead);
+    double requested = moved;
     if (staging.method == CopyMethod::Tma) {
       // Lines of zeros past the end of K are the slowest that TMA writes.
       double panels = std::ceil(bytes / lines / staging.layout.width);
       double zeros = 1 - double(shape.k) / double(roundUp(shape.k, tile.k));
       boxLines += lines * panels * (1 + zeros * c.zeroLineCost) / sharers;
+      // Each narrow panel asks L2 for a part of the same cache lines.
+      requested += lines * (panels - 1) * c.narrowPanelCost *
+                   (kBankRowBytes - staging.layout.width);
     }
-    double moved = bytes + lines * (c.lineOverhead + straddles * c.straddleOverhead);
     portBytes += moved;
-    cost.l2Bytes += moved * (sharers > 1 ? c.multicastShare : 1);
+    cost.l2Bytes += requested * (sharers > 1 ? c.multicastShare : 1);
     used += bytes;
     wasted +=
         lines * (c.memoryLineOverhead + straddles * c.memoryStraddleOverhead);
@@ -138,10 +143,11 @@ StepCost tilegemm::stepCost(const Shape &shape, const Target &target,
   double multiplying = products / multiplyRate(target, *atom, c);
   if (atom->isAsync() && warps.size() == kWarpgroupWarps)
     multiplying += c.loneWarpgroupGap;
-  cost.smClocks = slowest<3>(
-      {multiplying, sharedMemoryBytes(tiling) / c.sharedRate,
-       instructions * c.issueClocks * loadingWarps / kSchedulers,
-       loading.loads * loadingWarps * c.l1Clocks, portBytes / c.portRate, boxLines * c.boxLineClocks});
+  cost.smClocks =
+      slowest<3>({multiplying, sharedMemoryBytes(tiling) / c.sharedRate,
+                  instructions * c.issueClocks * loadingWarps / kSchedulers,
+                  loading.loads * loadingWarps * c.l1Clocks,
+                  portBytes / c.portRate, boxLines * c.boxLineClocks});
 
   cost.ownClocks = c.stepLatency + instructions * c.instructionLatency;
   if (atom->isAsync())

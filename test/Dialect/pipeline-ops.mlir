@@ -46,9 +46,9 @@ func.func @copies(%a: !matrix, %row: index, %k: index, %tile: !shared,
   gemm.copy_async %a[%row, %k] to %tile if %needed : !matrix to !shared
   // CHECK-NEXT: gemm.copy_sync %arg0[%arg1, %arg2] to %arg3 : memref<64x64xf16> to !shared
   gemm.copy_sync %a[%row, %k] to %tile : !matrix to !shared
-  // CHECK-NEXT: %0 = gemm.fetch %arg0[%arg1, %arg2] if %arg6 : memref<64x64xf16> to !shared -> vector<16xi32>
+  // CHECK-NEXT: %1 = gemm.fetch %arg0[%arg1, %arg2] if %arg6 : memref<64x64xf16> to !shared -> vector<16xi32>
   %words = gemm.fetch %a[%row, %k] if %needed : !matrix to !shared -> vector<16xi32>
-  // CHECK-NEXT: gemm.stash %0 from %arg0 to %arg3 : vector<16xi32> from memref<64x64xf16> to !shared
+  // CHECK-NEXT: gemm.stash %1 from %arg0 to %arg3 : vector<16xi32> from memref<64x64xf16> to !shared
   gemm.stash %words from %a to %tile : vector<16xi32> from !matrix to !shared
   return
 }

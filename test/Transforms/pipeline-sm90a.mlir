@@ -72,7 +72,7 @@ func.func @promotion(%a: !rows, %b: !columns, %c: !f16) {
 // CHECK: gemm.commit {{.*}} after %[[BYTES]] :
 func.func @widened(%a: !f16, %b: !columns, %c: !f16) {
   gemm.matmul %a, %b into %c {config = #gemm.config<
-      "atom=wgmma,tile=128x64x64,warps=8x1,stages=4,cluster=1x1,schedule=persistent,swap=0">}
+      "atom=wgmma,tile=128x64x64,warps=8x1,stages=4,cluster=1x1,schedule=persistent,swap=0,load_b=direct">}
       : !f16, !columns into !f16
   return
 }

@@ -35,6 +35,15 @@ def test_plan_reports_the_pins():
     assert report["predicted_us"] > 4096 * 4096 * 2 / 600e3
 
 
+def test_plan_reports_the_room_for_a_repack():
+    def room(config):
+        return plan(100, 300, 1001, "h100", config=config)["repacked_bytes"]
+
+    assert room("load_a=repack,load_b=realign") == 100 * 1024 * 2
+    assert room("load_a=realign,load_b=repack,swap=1") == 300 * 1024 * 2
+    assert room("load_a=direct,load_b=direct") == 0
+
+
 @pytest.mark.parametrize(
     ("target", "dtype", "atom"),
     [

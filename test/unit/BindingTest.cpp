@@ -50,6 +50,14 @@ TEST_F(BindingTest, DerivesTheGridAndTheParameters) {
   EXPECT_EQ(map.strideBytes, 144);
 }
 
+TEST_F(BindingTest, EndsTheLastBoxWithTheMatrix) {
+  Param param = {ParamKind::TensorMap, 0, 1, 32, 64, 64};
+  param.isLastBox = true;
+  EXPECT_EQ(valueOf<TensorMapDesc>(param).box[1], 200 % 64);
+  a.sizes[0] = c.sizes[0] = 192;
+  EXPECT_EQ(valueOf<TensorMapDesc>(param).box[1], 64);
+}
+
 TEST_F(BindingTest, IgnoresTheStrideOfASingleRow) {
   manifest.params = {{ParamKind::TensorMap, 0, 1, 32, 64, 64}};
   a.sizes[0] = c.sizes[0] = 1;

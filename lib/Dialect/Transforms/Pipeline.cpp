@@ -15,7 +15,7 @@ using namespace mlir;
 using namespace tilegemm;
 using namespace tilegemm::gemm;
 
-#define kPrefetchedSteps (getenv("TG_PF") ? atoi(getenv("TG_PF")) : 3)
+static constexpr int kPrefetchedSteps = 3;
 
 namespace {
 /// The lhs or the rhs of the K loop.
@@ -117,7 +117,7 @@ private:
 
 /// Registers hold too few loads to keep the memory busy, so L2 is asked ahead.
 void Pipeline::prefetch(ForEachWorkOp work, Val k, int steps) {
-  if (!decisions.target.arch->hasDependentLaunch() || !kPrefetchedSteps)
+  if (!decisions.target.arch->hasDependentLaunch())
     return;
   const Shape &tile = decisions.tiling.tile;
   Val depth = min(work.getKEnd() - k, steps * tileK);
@@ -335,7 +335,7 @@ Values LockstepPipeline::emitStep(Val k, Value sums, Value position,
       // ptxas would sink the loads down to their stores, but not past a
       // barrier.
       laterWords = fetch(k + 2 * tileK);
- prefetch(form.work, k + (1 + kPrefetchedSteps) * tileK, 1);
+      prefetch(form.work, k + (1 + kPrefetchedSteps) * tileK, 1);
       WaitOp::create(e, ring, position);
       next = loadSlice(position, 0);
     }
