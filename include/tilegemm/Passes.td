@@ -90,7 +90,7 @@ def GemmOverlapLaunches : Pass<"gemm-overlap-launches", "KernelOp"> {
   let summary = "Let the kernel start before the one before it has ended";
   let description = [{
     With `pdl=1`, a block waits for the earlier kernel, which may be writing any
-    operand. If the operands are small, it first prefetches its tiles into L2.
+    operand. Where that pays, it first prefetches its first tiles into L2.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect",
                            "::mlir::NVVM::NVVMDialect",

@@ -16,15 +16,29 @@
 // LINES-SAME:       ] : memref
 // SMALL:      } {only_first}
 // WAIT:       nvvm.griddepcontrol wait
-// WAIT-NEXT:  nvvm.griddepcontrol launch_dependents
+// LINES-NEXT: nvvm.griddepcontrol launch_dependents
 // WAIT:       gemm.copy_{{tma|async}}
+// BOX:        gemm.commit
+// BOX:        nvvm.griddepcontrol launch_dependents
+// BOX-NEXT:   gemm.yield
 
 // A repacked operand's copy is not prefetched.
 // RUN: %{opt sm_90a atom=wgmma,%{tiles},load_a=repack,pdl=1} %{check}=SMALL,BOX,WAIT
 
-// Nor are operands that would crowd L2.
-// RUN: sed 's/256x256/4096x4096/; s/PINS/atom=wgmma,%{tiles},load_a=direct,pdl=1/' %s \
-// RUN:   | gemm-opt --gemm-attach-target=target=sm_90a %{check}=WAIT
+// Large operands are prefetched only for a producer, or to be realigned.
+// DEFINE: %{pins} =
+// DEFINE: %{large} = sed 's/256x256/4095x4095/; s/PINS/%{tiles},%{pins},pdl=1/' %s \
+// DEFINE:   | gemm-opt --gemm-attach-target=target=sm_90a
+// REDEFINE: %{pins} = atom=mma,load_a=direct
+// RUN: %{large} %{through-overlap} | FileCheck %s --check-prefix=NONE
+// NONE-NOT: gemm.prefetch
+// NONE:     nvvm.griddepcontrol wait
+// REDEFINE: %{pins} = atom=mma,load_a=realign
+// RUN: %{large} %{through-overlap} | FileCheck %s --check-prefix=RING -DDEPTH=128
+// REDEFINE: %{pins} = atom=wgmma,load_a=direct
+// RUN: %{large} %{through-overlap} | FileCheck %s --check-prefix=RING -DDEPTH=64
+// RING: arith.minsi %{{.*}}, %c[[DEPTH]]
+// RING: gemm.prefetch
 
 // RUN: %{opt sm_90a atom=wgmma,%{tiles},load_a=direct,pdl=0} %{check}=ALONE
 // ALONE: gemm.copy_tma

@@ -52,9 +52,22 @@ static Val staysInL2(Emitter &e, ForEachWorkOp work, ArrayRef<Loaded> operands,
          elements;
 }
 
+/// Memory idles while a kernel reads what was prefetched, so of large operands
+/// it asks for only as much as fills the pause between two kernels.
+static Val stepsToPrefetch(Emitter &e, ForEachWorkOp work,
+                           ArrayRef<Loaded> operands,
+                           const Decisions &decisions) {
+  int ring = std::max(decisions.stages, 2);
+  // Realigning leaves the memory idle for part of every step anyway.
+  if (decisions.lhsLoad == Load::Realign || decisions.rhsLoad == Load::Realign)
+    return e.index(ring);
+  return select(staysInL2(e, work, operands, decisions.target), ring,
+                decisions.tiling.atom->isAsync() ? ring / 2 : 0);
+}
+
 /// Of the blocks that want the same tile, one asks for it.
 static void prefetchFirstTiles(Emitter &e, ForEachWorkOp main,
-                               ArrayRef<Loaded> operands, int steps) {
+                               ArrayRef<Loaded> operands, Val steps) {
   OpBuilder::InsertionGuard guard(e);
   Shape tile = main.getTileShape();
   auto work = ForEachWorkOp::create(e, main.getOperands().take_front(3), tile);
@@ -95,10 +108,13 @@ static LogicalResult overlapLaunches(KernelOp kernel) {
         "has no pipelined K loop; run gemm-pipeline first");
 
   Emitter e(kernel.getBody()->findAncestorOpInBlock(*work));
-  e.ifThen(staysInL2(e, work, operands, decisions->target), [&] {
-    prefetchFirstTiles(e, work, operands, std::max(decisions->stages, 2));
-  });
+  Val steps = stepsToPrefetch(e, work, operands, *decisions);
+  e.ifThen(steps > 0, [&] { prefetchFirstTiles(e, work, operands, steps); });
   NVVM::GriddepcontrolOp::create(e, NVVM::GridDepActionKind::wait);
+  // The next kernel's prefetches are to follow a producer's loads, not to
+  // compete with them.
+  if (decisions->tiling.atom->isAsync())
+    e.setInsertionPoint(work.getBody()->getTerminator());
   NVVM::GriddepcontrolOp::create(e, NVVM::GridDepActionKind::launch_dependents);
   return success();
 }

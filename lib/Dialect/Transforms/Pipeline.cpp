@@ -15,8 +15,6 @@ using namespace mlir;
 using namespace tilegemm;
 using namespace tilegemm::gemm;
 
-static constexpr int kPrefetchedSteps = 3;
-
 namespace {
 /// The lhs or the rhs of the K loop.
 struct Operand {
@@ -28,10 +26,6 @@ struct Operand {
   std::pair<Value, Value> origin(ForEachWorkOp work, Value k) const {
     return role == Role::Lhs ? std::pair(work.getRow(), k)
                              : std::pair(k, work.getCol());
-  }
-  /// Whether the block is the first of those that read these same tiles.
-  Val isFirstReader(Emitter &e, ForEachWorkOp work) const {
-    return equal(e(role == Role::Lhs ? work.getCol() : work.getRow()), 0);
   }
   Value in(StageOp stage) const {
     return role == Role::Lhs ? stage.getLhs() : stage.getRhs();
@@ -65,7 +59,6 @@ protected:
   Val before(Value position) {
     return select(equal(e(position), 0), positions - 1, e(position) - 1);
   }
-  void prefetch(ForEachWorkOp work, Val k, int steps);
   void replaceLoop(Value sums) {
     form.loop.getResult(0).replaceAllUsesWith(sums);
     form.loop.erase();
@@ -114,26 +107,6 @@ private:
                   ValueRange words);
 };
 } // namespace
-
-/// Registers hold too few loads to keep the memory busy, so L2 is asked ahead.
-void Pipeline::prefetch(ForEachWorkOp work, Val k, int steps) {
-  if (!decisions.target.arch->hasDependentLaunch())
-    return;
-  const Shape &tile = decisions.tiling.tile;
-  Val depth = min(work.getKEnd() - k, steps * tileK);
-  for (const Operand &operand : operands) {
-    if (operand.staging.method != CopyMethod::Registers ||
-        operand.staging.matrix.major == Major::None)
-      continue;
-    auto [row, col] = operand.origin(work, k);
-    bool isLhs = operand.role == Role::Lhs;
-    e.ifThen(operand.isFirstReader(e, work) & (depth > 0), [&] {
-      PrefetchOp::create(e, operand.copy.getSource(), row, col,
-                         isLhs ? e.index(tile.m) : depth,
-                         isLhs ? depth : e.index(tile.n), /*box=*/nullptr);
-    });
-  }
-}
 
 //===----------------------------------------------------------------------===//
 // Producer and consumers
@@ -335,7 +308,6 @@ Values LockstepPipeline::emitStep(Val k, Value sums, Value position,
       // ptxas would sink the loads down to their stores, but not past a
       // barrier.
       laterWords = fetch(k + 2 * tileK);
-      prefetch(form.work, k + (1 + kPrefetchedSteps) * tileK, 1);
       WaitOp::create(e, ring, position);
       next = loadSlice(position, 0);
     }
@@ -356,7 +328,6 @@ void LockstepPipeline::run() {
 
   DrainOp::create(e, ring);
   Values words = fetch(begin);
-  prefetch(form.work, begin + tileK, kPrefetchedSteps);
   for (int ahead = 0; ahead < decisions.stages - 1; ++ahead) {
     Value position = e.index(ahead);
     for (const Operand &operand : operands)
