@@ -156,7 +156,7 @@ Table::Row Table::control() {
       .Case([](BlockIdXOp) { return perThread<readBlockId>(); })
       .Case([](GridDimXOp) { return perThread<readGridSize>(); })
       .Case([](ClusterId) { return perThread<readClusterRank>(); })
-      .Case<LLVM::FenceOp, MembarOp, FenceMbarrierInitOp, PrefetchOp,
+      .Case<LLVM::FenceOp, MembarOp, FenceMbarrierInitOp,
             CpAsyncBulkTensorPrefetchOp>(
           [](auto) { return perThread<doNothing>(); })
       .Case([](SetMaxRegisterOp) { return perWarpgroup<doNothing>(); })
@@ -297,8 +297,9 @@ Table::Row Table::asyncCopies() {
                                        op.getCoordinates()[1]},
                                       op.getPredicate());
       })
-      .Case([](CpAsyncBulkPrefetchOp op) {
-        return perThread<prefetchBytes>({op.getSrcMem(), op.getSize()});
+      .Case([](PrefetchOp op) {
+        return op.getTensormap() ? perThread<doNothing>()
+                                 : perThread<prefetch>({op.getAddr()});
       })
       .Case([](CpAsyncBulkCommitGroupOp) {
         return perThread<commitBulkCopies>();

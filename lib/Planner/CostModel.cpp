@@ -33,8 +33,14 @@ private:
   double rhsBytes(double cols) const {
     return cols * k * bytesOf(plan.rhs.matrix.type);
   }
+  /// Of `bytes` that are read again.
+  double missedShare(double bytes) const {
+    return std::clamp(bytes / (1024 * c.l2Share * target.l2KiB) - 1, 0.0, 1.0);
+  }
   double memoryBytes() const;
-  double waveClocks(double blocks, double stepsEach, double traffic = 1) const;
+  double stepL2Bytes(double blocks, bool isStreamed) const;
+  double waveClocks(double blocks, double stepsEach,
+                    bool isStreamed = false) const;
   double startClocks(double blocks) const;
   double repackClocks() const;
   double combineClocks(double parts) const;
@@ -94,13 +100,12 @@ Model::Model(const Problem &asked, const Target &target, const Plan &plan,
 
 /// Operands are read again for each wave or band that L2 cannot bridge.
 double Model::memoryBytes() const {
-  double kept = 1024.0 * target.l2KiB * c.l2Share;
   double bandRows =
       std::min(m, double(grid.tile.m * grid.clusterM * grid.bandRows()));
   double bands = std::ceil(m / bandRows);
   double wavesPerBand = std::max(tiles * grid.splitK / slots / bands, 1.0);
   auto reads = [&](double bytes, double uses) {
-    return 1 + (uses - 1) * std::clamp(bytes / kept - 1, 0.0, 1.0);
+    return 1 + (uses - 1) * missedShare(bytes);
   };
   // Blocks that miss L2 for the same line at once do not quite share the miss.
   auto shared = [&](double size, int64_t clusterTile) {
@@ -115,8 +120,22 @@ double Model::memoryBytes() const {
          m * n * bytesOf(problem.c.type);
 }
 
+/// A group of SMs asks once for a tile that several of them want at once.
+double Model::stepL2Bytes(double blocks, bool isStreamed) const {
+  double clusters = blocks / (grid.clusterM * grid.clusterN * grid.splitK);
+  double cols = std::ceil(n / double(grid.tile.n * grid.clusterN));
+  double rows = std::ceil(m / double(grid.tile.m * grid.clusterM));
+  rows = std::min(rows, std::max(1.0 * grid.bandRows(), clusters / cols));
+  cols = std::min(cols, clusters / rows);
+  auto share = [&](double readers) {
+    double perGroup = readers * c.coalescingSms / target.smCount;
+    return isStreamed ? 1 : 1 / std::sqrt(1 + perGroup * perGroup);
+  };
+  return step.l2Bytes[0] * share(cols) + step.l2Bytes[1] * share(rows);
+}
+
 double Model::waveClocks(double blocks, double stepsEach,
-                         double traffic) const {
+                         bool isStreamed) const {
   double onSm = std::min<double>(std::ceil(blocks / sms), plan.blocksPerSm);
   double rate = memoryRate;
   // Blocks that start early go where the last kernel leaves room, not evenly.
@@ -128,9 +147,15 @@ double Model::waveClocks(double blocks, double stepsEach,
       rate /= 1 + c.crowdedMemory * room;
   }
   double latency = std::max(step.ownClocks, step.waitClocks * latencyShare);
-  return stepsEach * slowest<2>({onSm * step.smClocks, latency,
-                                 blocks * step.l2Bytes / l2Rate,
-                                 blocks * stepMemoryBytes * traffic / rate});
+  double l2Bytes = stepL2Bytes(blocks, isStreamed), bytes = stepMemoryBytes;
+  // Streamed blocks are at different K, so they share only what L2 can keep.
+  if (isStreamed)
+    bytes =
+        std::lerp(bytes * c.streamedTraffic, l2Bytes,
+                  c.streamedMisses * missedShare(lhsBytes(m) + rhsBytes(n)));
+  return stepsEach *
+         slowest<2>({onSm * step.smClocks, latency, blocks * l2Bytes / l2Rate,
+                     blocks * bytes / rate});
 }
 
 double Model::repackClocks() const {
@@ -147,12 +172,13 @@ double Model::repackClocks() const {
 double Model::startClocks(double blocks) const {
   double launch = c.launch;
   if (plan.dependentLaunch)
-    launch = c.dependentLaunch +
+    launch = c.dependentLaunch + (plan.blocksPerSm == 1) * c.loneStart +
              (2 * blocks > slots) *
                  (plan.blocksPerSm > 1 ? c.partlyLateStart : c.lateStart);
   bool realigns =
       plan.lhsLoad == Load::Realign || plan.rhsLoad == Load::Realign;
-  return launch + repackClocks() + atom.isAsync() * c.producerStart +
+  return launch + repackClocks() +
+         atom.isAsync() * (c.producerStart + plan.stages * c.barrierStart) +
          (grid.clusterSize() > 1) * c.clusterStart +
          blocks / sms *
              (c.blockStart + plan.threads / kWarpSize * c.warpStart) +
@@ -180,13 +206,22 @@ double Model::storeClocks(double blocksOnSm) const {
                kWarpSize;
   double sums = plan.tiling.sumsPerThread();
   double bits = sums * bitsOf(problem.c.type);
-  double ownClocks = sums * c.sumLatency;
-  if (plan.result.load == Load::Realign)
+  double bytes = plan.tiling.threads() * bits / 8;
+  double warps = plan.tiling.warps.size();
+  const SharedLayout &piece = plan.result.layout;
+  double ownClocks = sums * c.sumLatency, smClocks = bytes / c.storeRate;
+  if (plan.result.method == CopyMethod::Tma) {
+    smClocks += bytes / piece.width * c.storedBoxLineClocks;
+  } else if (plan.result.load == Load::Realign) {
     ownClocks += bits / kMaxAccessBits * c.realignedStoreLatency;
-  else if (plan.result.method != CopyMethod::Tma)
-    ownClocks += bits / problem.c.accessBits() * c.threadStoreLatency;
-  return c.storeLatency + ownClocks +
-         blocksOnSm * plan.tiling.threads() * bits / 8 / c.storeRate;
+    smClocks += bytes / piece.lineBytes() * c.realignedLineClocks;
+  } else {
+    double stores = bits / problem.c.accessBits();
+    ownClocks += stores * c.threadStoreLatency;
+    smClocks += stores * warps * c.threadStoreClocks +
+                bytes / piece.lineBytes() * c.storedLineClocks;
+  }
+  return c.storeLatency + ownClocks + blocksOnSm * smClocks;
 }
 
 Estimate Model::estimate() const {
@@ -194,19 +229,19 @@ Estimate Model::estimate() const {
   double stepsEach = std::ceil(steps / grid.splitK);
   double wholeWaves = std::floor(units / slots);
   double lastBlocks = units - wholeWaves * slots, lastSteps = stepsEach;
-  double rounds = std::ceil(units / slots), lastTraffic = 1;
+  double rounds = std::ceil(units / slots);
   double combine = grid.splitK > 1 ? rounds * combineClocks(grid.splitK) : 0;
 
-  if (grid.schedule == Schedule::StreamK && lastBlocks > 0) {
+  bool streams = grid.schedule == Schedule::StreamK;
+  if (streams && lastBlocks > 0) {
     double streamed = lastBlocks * steps;
     lastSteps = std::max(std::ceil(streamed / slots), 1.0 * kMinStreamedSteps);
     lastBlocks = std::ceil(streamed / lastSteps);
-    lastTraffic = c.streamedTraffic;
     combine = combineClocks(steps / lastSteps + 1);
   }
   double mainLoop =
       wholeWaves * waveClocks(slots, stepsEach) +
-      (lastBlocks > 0 ? waveClocks(lastBlocks, lastSteps, lastTraffic) : 0);
+      (lastBlocks > 0 ? waveClocks(lastBlocks, lastSteps, streams) : 0);
 
   // A producer fills the ring for the next tile during this one's stores.
   double fill =
@@ -217,9 +252,9 @@ Estimate Model::estimate() const {
     fill += plan.stages * c.stageStart +
             plan.copiesThroughRegisters() * step.ownClocks;
   double fills = atom.isAsync() && grid.takesTurns() ? 1 : rounds;
-  double blocks = grid.schedule == Schedule::StreamK ? slots
-                  : grid.takesTurns()                ? std::min(units, slots)
-                                                     : units;
+  double blocks = streams             ? slots
+                  : grid.takesTurns() ? std::min(units, slots)
+                                      : units;
 
   double us = 1.0 / target.clockMHz;
   const Shape &tile = grid.tile;

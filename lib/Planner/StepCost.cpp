@@ -122,7 +122,8 @@ StepCost tilegemm::stepCost(const Shape &shape, const Target &target,
                    (kBankRowBytes - staging.layout.width);
     }
     portBytes += moved;
-    cost.l2Bytes += requested * (sharers > 1 ? c.multicastShare : 1);
+    cost.l2Bytes[alongK == Major::Column] =
+        requested * (sharers > 1 ? c.multicastShare : 1);
     used += bytes;
     wasted +=
         lines * (c.memoryLineOverhead + straddles * c.memoryStraddleOverhead);
@@ -141,6 +142,8 @@ StepCost tilegemm::stepCost(const Shape &shape, const Target &target,
   double loadingWarps = 1.0 * loaders / kWarpSize;
 
   double multiplying = products / multiplyRate(target, *atom, c);
+  // Near its power limit a GPU slows down, and shared memory draws power too.
+  multiplying += sharedMemoryBytes(tiling) / c.sharedPowerRate;
   if (atom->isAsync() && warps.size() == kWarpgroupWarps)
     multiplying += c.loneWarpgroupGap;
   cost.smClocks =

@@ -5,6 +5,7 @@
 
 #include "tilegemm/Planner/CostModel.h"
 
+#include <array>
 #include <cmath>
 
 namespace tilegemm {
@@ -17,7 +18,8 @@ struct StepCost {
   double ownClocks = 0;
   /// The part of the memory's latency that the step cannot hide.
   double waitClocks = 0;
-  double l2Bytes = 0;
+  /// What it asks of L2 for the lhs, and for the rhs.
+  std::array<double, 2> l2Bytes = {};
   /// What memory moves for each byte that the step uses of it.
   double memoryOverhead = 1;
 };

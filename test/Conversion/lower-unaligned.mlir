@@ -11,6 +11,12 @@
 // RUN: %{opt sm_90a atom=wgmma,%{tiles},load_a=realign} %{through-pipeline} %{check}=PRODUCER
 // PRODUCER: gemm.copy_sync %arg0{{.*}} {realign}
 
+// ptxas 13.0 can miscompile a TMA copy that no elected thread starts.
+// RUN: %{opt sm_90a atom=wgmma,%{tiles},load_a=realign} %{threads}=ELECTED
+// ELECTED:      %[[ELECTED:.*]] = nvvm.elect.sync
+// ELECTED-NEXT: scf.if %[[ELECTED]]
+// ELECTED:        nvvm.cp.async.bulk.tensor.shared.cluster.global
+
 // B goes by cp.async, so the loads into registers are A's.
 // RUN: %{opt sm_80 atom=mma,%{tiles},load_a=direct} %{threads}=DIRECT,STORE
 // RUN: %{opt sm_80 atom=mma,%{tiles},load_a=realign} %{threads}=REALIGN,STORE

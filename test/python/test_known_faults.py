@@ -35,6 +35,14 @@ def test_sums_of_many_vectors_and_warps_fit_in_shared_memory(backend, target, la
     Product((7, 256, 2100), target, config=config).with_layout(layout).check(backend)
 
 
+@kernel
+@pytest.mark.parametrize("target", ["sm_90a"])
+def test_tma_panels_beside_an_operand_that_threads_copy(backend, target):
+    """ptxas 13.0 miscompiles these copies unless an elected thread starts them."""
+    config = "atom=wgmma,tile=160x256x16,warps=1x8,swap=1,load_a=direct,load_b=direct"
+    Product((328, 520, 5), target, config=config).with_layout("tt").check(backend)
+
+
 @pytest.mark.parametrize(("dtype", "tile_k", "atom"), [("s8", 8, "8x8x16"), ("s4", 16, "8x8x32")])
 def test_tile_k_that_no_atom_divides_is_refused(dtype, tile_k, atom):
     with pytest.raises(ValueError, match=f"not a multiple of the atom, which is {atom}"):

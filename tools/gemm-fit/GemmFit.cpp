@@ -60,7 +60,7 @@ static Status addTiming(const Row &row, StringRef device, Cases &cases) {
   double measuredUs = 0;
   int smCount = 0;
   if (!llvm::to_float(row.lookup("measured_us"), measuredUs) ||
-      !llvm::to_integer(row.lookup("sm_count"), smCount))
+      !(measuredUs > 0) || !llvm::to_integer(row.lookup("sm_count"), smCount))
     return makeError("it has no measured_us or no sm_count");
   TILEGEMM_TRY_ASSIGN(Target target, resolveTarget(device, nullptr, smCount));
   TILEGEMM_TRY_ASSIGN(Shape shape,

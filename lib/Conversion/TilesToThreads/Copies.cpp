@@ -124,10 +124,7 @@ static void lowerCopyTma(Lowering &e, CopyTmaOp op) {
     }
   };
 
-  Val isFirstProducer = e.kernel.producers > 1
-                            ? equal(e.thread() % kWarpgroupSize, 0)
-                            : e.boolean(true);
-  e.ifThen(isFirstProducer, [&] {
+  auto copyTile = [&] {
     if (trim != (layout.major == Major::Row ? 0 : 1))
       return copyBoxes(/*isLast=*/false);
     Val own = wanted.row - firstLine;
@@ -137,7 +134,13 @@ static void lowerCopyTma(Lowering &e, CopyTmaOp op) {
           e.ifThen((size % lines > 0) & (own > 0),
                    [&] { copyBoxes(/*isLast=*/true); });
         });
-  });
+  };
+  if (e.kernel.producers == 1)
+    return copyTile();
+  // Unless a thread is elected, ptxas loops over the active lanes, and version
+  // 13.0 can then lose a coordinate of a conditional copy.
+  e.ifThen(equal(e.warp() % kWarpgroupWarps, 0),
+           [&] { e.ifElected(copyTile); });
 }
 
 void gemm::addCopyLowerings(Lowerings &lowerings) {

@@ -7,7 +7,8 @@ using namespace mlir;
 using namespace tilegemm;
 using namespace tilegemm::gemm;
 
-static constexpr int kChunkBytes = kMaxAccessBits / 8;
+/// The least piece that L2 fetches from memory.
+static constexpr int kFetchedBits = 512;
 
 static void prefetchBoxes(Lowering &e, PrefetchOp op, const SharedLayout &box,
                           Point origin, Point size) {
@@ -26,25 +27,27 @@ static void prefetchBoxes(Lowering &e, PrefetchOp op, const SharedLayout &box,
   });
 }
 
-/// The whole chunks of each line. A warp's lanes take turns at the instruction,
-/// so neighbouring lines go to different warps.
+/// A bulk prefetch would take a line at once, but an SM starts those too slowly
+/// for a tile of many short lines.
 static void prefetchLines(Lowering &e, PrefetchOp op, Point origin,
                           Point size) {
   MatrixTraits traits = traitsOf(op.getSource());
-  int threads = e.kernel.manifest.threads;
+  int stride = kFetchedBits / bitsOf(traits.type);
+  // A line need not start where a piece does.
+  Val perLine = divideUp(size.col, stride) + 1;
   e.forLoop(
-      e.lane() * (threads / kWarpSize) + e.warp(), size.row, threads,
-      [&](Val line) {
-        GlobalCursor cursor(e, op.getSource(), traits.major,
-                            origin + Point{line, e.index(0)});
-        Val start = cursor.address({});
-        Val skipped = (0 - e.bitsOfAddress(start).i32()) % kChunkBytes;
-        Val inLine = min(max(cursor.elementsLeft({}), 0), size.col).i32() *
-                     bitsOf(traits.type) / 8;
-        Val bytes = (inLine - skipped) & -kChunkBytes;
-        e.ifThen(cursor.isInside({}) & (bytes > 0), [&] {
-          NVVM::CpAsyncBulkPrefetchOp::create(e, e.offset(start, skipped),
-                                              bytes, /*l2CacheHint=*/Value());
+      e.thread(), size.row * perLine, e.kernel.manifest.threads, [&](Val i) {
+        GlobalCursor line(e, op.getSource(), traits.major,
+                          origin + Point{i / perLine, e.index(0)});
+        Val last = min(line.elementsLeft({}), size.col) - 1;
+        e.ifThen(line.isInside({}) & (last >= 0), [&] {
+          Val place = min(i % perLine * stride, last);
+          NVVM::PrefetchOp::create(e,
+                                   e.getAttr<NVVM::PrefetchCacheLevelAttr>(
+                                       NVVM::PrefetchCacheLevel::L2),
+                                   /*evictPriority=*/nullptr,
+                                   line.movedAlongLine(place).address({}),
+                                   /*predicate=*/Value());
         });
       });
 }

@@ -119,12 +119,12 @@ void GlobalMemory::checkRead(Thread &thread, const std::byte *address,
   thread.fail("out of bounds: reads ", describe(address, bytes));
 }
 
-void GlobalMemory::checkPrefetch(Thread &thread, const std::byte *address,
-                                 int64_t bytes) const {
+void GlobalMemory::checkPrefetch(Thread &thread,
+                                 const std::byte *address) const {
   if (std::ranges::none_of(regions, [&](const Region &region) {
-        return region.contains(address, bytes);
+        return region.contains(address, 1);
       }))
-    thread.fail("out of bounds: prefetches ", describe(address, bytes));
+    thread.fail("out of bounds: prefetches ", describe(address, 1));
 }
 
 void GlobalMemory::checkWrite(Thread &thread, const std::byte *address,

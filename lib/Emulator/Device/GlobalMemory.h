@@ -27,8 +27,7 @@ public:
   /// Only a `coherent` one may touch the workspace, which other blocks write.
   void checkRead(Thread &thread, const std::byte *address, int64_t bytes,
                  bool coherent) const;
-  void checkPrefetch(Thread &thread, const std::byte *address,
-                     int64_t bytes) const;
+  void checkPrefetch(Thread &thread, const std::byte *address) const;
   /// A write may touch only the workspace and written arguments' elements.
   void checkWrite(Thread &thread, const std::byte *address,
                   int64_t bytes) const;

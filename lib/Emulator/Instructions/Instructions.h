@@ -77,7 +77,7 @@ Bits loadGlobal(Thread &thread, const std::byte *address, uint32_t bytes,
                 bool mask, bool coherent);
 void storeGlobal(Thread &thread, std::byte *address, uint32_t bytes, bool mask,
                  Bits bits);
-void prefetchBytes(Thread &thread, const std::byte *address, uint32_t bytes);
+void prefetch(Thread &thread, const std::byte *address);
 uint32_t incrementAtomically(Thread &thread, std::byte *address,
                              uint32_t limit);
 

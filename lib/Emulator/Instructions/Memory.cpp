@@ -26,11 +26,8 @@ void storeGlobal(Thread &thread, std::byte *address, uint32_t bytes, bool mask,
   std::memcpy(address, bits.data(), bytes);
 }
 
-void prefetchBytes(Thread &thread, const std::byte *address, uint32_t bytes) {
-  checkGlobalAlignment(thread, address, kChunkBytes);
-  if (bytes % kChunkBytes != 0)
-    thread.fail("prefetches ", bytes, " bytes, which is no multiple of 16");
-  thread.launch().global.checkPrefetch(thread, address, bytes);
+void prefetch(Thread &thread, const std::byte *address) {
+  thread.launch().global.checkPrefetch(thread, address);
 }
 
 uint32_t incrementAtomically(Thread &thread, std::byte *address,
