@@ -35,21 +35,22 @@ static void prefetchLines(Lowering &e, PrefetchOp op, Point origin,
   int stride = kFetchedBits / bitsOf(traits.type);
   // A line need not start where a piece does.
   Val perLine = divideUp(size.col, stride) + 1;
-  e.forLoop(
-      e.thread(), size.row * perLine, e.kernel.manifest.threads, [&](Val i) {
-        GlobalCursor line(e, op.getSource(), traits.major,
-                          origin + Point{i / perLine, e.index(0)});
-        Val last = min(line.elementsLeft({}), size.col) - 1;
-        e.ifThen(line.isInside({}) & (last >= 0), [&] {
-          Val place = min(i % perLine * stride, last);
-          NVVM::PrefetchOp::create(e,
-                                   e.getAttr<NVVM::PrefetchCacheLevelAttr>(
-                                       NVVM::PrefetchCacheLevel::L2),
-                                   /*evictPriority=*/nullptr,
-                                   line.movedAlongLine(place).address({}),
-                                   /*predicate=*/Value());
-        });
-      });
+  auto prefetchPiece = [&](Val piece, ValueRange) {
+    GlobalCursor line(e, op.getSource(), traits.major,
+                      origin + Point{piece / perLine, e.index(0)});
+    Val last = min(line.elementsLeft({}), size.col) - 1;
+    e.ifThen(line.isInside({}) & (last >= 0), [&] {
+      Val place = min(piece % perLine * stride, last);
+      auto level =
+          e.getAttr<NVVM::PrefetchCacheLevelAttr>(NVVM::PrefetchCacheLevel::L2);
+      NVVM::PrefetchOp::create(e, level, /*evictPriority=*/nullptr,
+                               line.movedAlongLine(place).address({}),
+                               /*predicate=*/Value());
+    });
+    return Values();
+  };
+  e.rolledLoop(e.thread(), size.row * perLine, e.kernel.manifest.threads, {},
+               prefetchPiece);
 }
 
 static void lowerPrefetch(Lowering &e, PrefetchOp op) {

@@ -80,7 +80,7 @@ Values ThreadEmitter::rolledLoop(Term begin, Term end, Term step,
       LLVM::LoopAnnotationAttr::get(getContext(), {}, {}, {}, never, {}, {}, {},
                                     {}, {}, {}, {}, {}, {}, {}, {});
   Values results = forLoop(begin, end, step, inits, body);
-  results.front().getDefiningOp()->setAttr("loop_annotation", annotation);
+  std::prev(getInsertionPoint())->setAttr("loop_annotation", annotation);
   return results;
 }
 

@@ -63,7 +63,7 @@ public:
   Val loadShared(mlir::Type type, mlir::Value address);
   void storeShared(mlir::Value value, mlir::Value address);
 
-  /// A forLoop, with some carried values, that ptxas may not unroll.
+  /// A forLoop that ptxas may not unroll.
   Values rolledLoop(Term begin, Term end, Term step, mlir::ValueRange inits,
                     llvm::function_ref<Values(Val, mlir::ValueRange)> body);
 
