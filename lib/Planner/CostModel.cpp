@@ -153,9 +153,11 @@ double Model::waveClocks(double blocks, double stepsEach,
     bytes =
         std::lerp(bytes * c.streamedTraffic, l2Bytes,
                   c.streamedMisses * missedShare(lhsBytes(m) + rhsBytes(n)));
+  double throttle =
+      target.leavesSmsFree ? 0 : blocks / sms * step.throttleClocks;
   return stepsEach *
-         slowest<2>({onSm * step.smClocks, latency, blocks * l2Bytes / l2Rate,
-                     blocks * bytes / rate});
+         slowest<2>({onSm * step.smClocks + throttle, latency,
+                     blocks * l2Bytes / l2Rate, blocks * bytes / rate});
 }
 
 double Model::repackClocks() const {

@@ -142,8 +142,8 @@ StepCost tilegemm::stepCost(const Shape &shape, const Target &target,
   double loadingWarps = 1.0 * loaders / kWarpSize;
 
   double multiplying = products / multiplyRate(target, *atom, c);
-  // Near its power limit a GPU slows down, and shared memory draws power too.
-  multiplying += sharedMemoryBytes(tiling) / c.sharedPowerRate;
+  cost.throttleClocks =
+      multiplying * c.throttle + sharedMemoryBytes(tiling) / c.sharedPowerRate;
   if (atom->isAsync() && warps.size() == kWarpgroupWarps)
     multiplying += c.loneWarpgroupGap;
   cost.smClocks =
@@ -175,6 +175,7 @@ StepCost tilegemm::stepCost(const Shape &shape, const Target &target,
     cost.waitClocks =
         c.registerLatency +
         c.instructionLatency *
-            (atom->isVector() ? instructions : loading.instructions);
+            (atom->isVector() ? instructions : loading.instructions) +
+        (tile.n > tile.m) * c.rhsLatency;
   return cost;
 }

@@ -14,6 +14,8 @@ namespace tilegemm {
 struct StepCost {
   /// Of the SM's busiest unit, which blocks on one SM take in turn.
   double smClocks = 0;
+  /// What its power adds to that when every SM is as busy, and clocks drop.
+  double throttleClocks = 0;
   /// What its warps take once their operands are there, with the SM to itself.
   double ownClocks = 0;
   /// The part of the memory's latency that the step cannot hide.

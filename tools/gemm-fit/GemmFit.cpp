@@ -1,6 +1,6 @@
 //===- GemmFit.cpp - Fit the cost model's constants to timings ------------===//
 
-#include "tilegemm/Planner/CostModel.h"
+#include "Fit.h"
 #include "tilegemm/Planner/Planner.h"
 #include "tilegemm/Support/Try.h"
 #include "llvm/ADT/StringExtras.h"
@@ -12,35 +12,12 @@
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/WithColor.h"
 
-#include <cmath>
-#include <map>
-#include <random>
-
 using namespace tilegemm;
 using llvm::formatv;
 using llvm::StringRef;
 namespace cl = llvm::cl;
 
-namespace {
-struct Timing {
-  Plan plan;
-  double measuredUs;
-};
-
-/// The timings of each problem on each target.
-using Cases = std::map<std::pair<Problem, Target>, std::vector<Timing>>;
 using Row = llvm::StringMap<std::string>;
-
-struct Constant {
-  const char *name;
-  double CostConstants::*member;
-};
-} // namespace
-
-static constexpr Constant kConstants[] = {
-#define TILEGEMM_COST(name, value) {#name, &CostConstants::name},
-#include "tilegemm/Planner/CostConstants.def"
-};
 
 static std::vector<std::string> fieldsOf(StringRef line) {
   std::vector<std::string> fields(1);
@@ -96,82 +73,6 @@ static Status readTimings(StringRef path, StringRef device, Cases &cases) {
   return {};
 }
 
-namespace {
-struct Score {
-  double loss = 0;
-  /// The mean of the best time over that of the model's pick.
-  double pickSpeed = 0;
-};
-} // namespace
-
-/// A pick goes wrong where candidates' errors differ, and most where the fast
-/// ones' do. An error that all share matters only to the time that we report.
-static Score scoreOf(const Cases &cases, const CostConstants &constants) {
-  constexpr double kSharedErrorWeight = 0.3, kNoise = 0.03;
-  auto penalty = [](double error) { return std::hypot(error, kNoise); };
-  Score score;
-  for (const auto &[key, timings] : cases) {
-    double best = std::ranges::min(timings, {}, &Timing::measuredUs).measuredUs;
-    std::vector<double> predicted;
-    for (const Timing &timing : timings)
-      predicted.push_back(
-          estimate(key.first, key.second, timing.plan, constants).totalUs());
-    double least = std::ranges::min(predicted);
-
-    std::vector<std::pair<double, double>> errors;
-    double total = 0, shared = 0;
-    for (auto [timing, us] : llvm::zip(timings, predicted)) {
-      double weight =
-          std::pow(std::max(best / timing.measuredUs, least / us), 6);
-      double error = std::log(us / timing.measuredUs);
-      errors.emplace_back(weight, error);
-      total += weight;
-      shared += weight * error;
-    }
-    shared /= total;
-    score.loss += kSharedErrorWeight * penalty(shared);
-    for (auto [weight, error] : errors)
-      score.loss += weight / total * penalty(error - shared);
-    score.pickSpeed +=
-        best /
-        timings[llvm::find(predicted, least) - predicted.begin()].measuredUs;
-  }
-  auto count = static_cast<double>(cases.size());
-  return {score.loss / count, score.pickSpeed / count};
-}
-
-/// Scales a few constants at random, and keeps what helps. A pull towards the
-/// present values holds those in place that the timings say little about.
-static CostConstants fit(const Cases &cases, int trials) {
-  constexpr double kPull = 2e-4;
-  CostConstants constants;
-  auto loss = [&] {
-    double sum = scoreOf(cases, constants).loss;
-    for (const Constant &constant : kConstants)
-      sum += kPull * std::pow(std::log(constants.*constant.member /
-                                       CostConstants().*constant.member),
-                              2);
-    return sum;
-  };
-  double least = loss();
-  std::mt19937 random(
-      0); // NOLINT(cert-msc*): the same timings give the same fit.
-  std::normal_distribution<double> normal;
-  for (int trial = 0; trial < trials; ++trial) {
-    CostConstants before = constants;
-    double step =
-        0.4 * std::pow(0.03, std::generate_canonical<double, 32>(random));
-    for (int changed = 0; changed <= trial % 3; ++changed)
-      constants.*kConstants[random() % std::size(kConstants)].member *=
-          std::exp(step * normal(random));
-    if (double tried = loss(); tried < least)
-      least = tried;
-    else
-      constants = before;
-  }
-  return constants;
-}
-
 /// Shows what the model misses, in each case whose pick is not near the best.
 static void printMisses(const Cases &cases, const CostConstants &constants) {
   for (const auto &entry : cases) {
@@ -200,8 +101,6 @@ int main(int argc, char **argv) {
   cl::opt<std::string> device(
       "target", cl::Required,
       cl::desc("The device that gave the timings, such as h100"));
-  cl::opt<int> trials("trials", cl::init(12000),
-                      cl::desc("How many changes to try"));
   cl::ParseCommandLineOptions(argc, argv,
                               "Prints new values for CostConstants.def\n");
 
@@ -216,10 +115,10 @@ int main(int argc, char **argv) {
     llvm::WithColor::error() << "the files have no timings\n";
     return 1;
   }
-  CostConstants fitted = fit(cases, trials);
-  for (const Constant &constant : kConstants)
-    llvm::outs() << "TILEGEMM_COST(" << constant.name
-                 << llvm::format(", %.4g)\n", fitted.*constant.member);
+  CostConstants fitted = fit(cases);
+#define TILEGEMM_COST(name, value)                                             \
+  llvm::outs() << llvm::format("TILEGEMM_COST(" #name ", %.4g)\n", fitted.name);
+#include "tilegemm/Planner/CostConstants.def"
   printMisses(cases, fitted);
   Score before = scoreOf(cases, {}), after = scoreOf(cases, fitted);
   llvm::errs() << formatv("{0} cases: the loss goes from {1:f4} to {2:f4}, and "
