@@ -151,7 +151,7 @@ double Model::waveClocks(double blocks, double stepsEach,
   // Streamed blocks are at different K, so they share only what L2 can keep.
   if (isStreamed)
     bytes =
-        std::lerp(bytes * c.streamedTraffic, l2Bytes,
+        std::lerp(bytes, l2Bytes,
                   c.streamedMisses * missedShare(lhsBytes(m) + rhsBytes(n)));
   double throttle =
       target.leavesSmsFree ? 0 : blocks / sms * step.throttleClocks;
@@ -174,7 +174,7 @@ double Model::repackClocks() const {
 double Model::startClocks(double blocks) const {
   double launch = c.launch;
   if (plan.dependentLaunch)
-    launch = c.dependentLaunch + (plan.blocksPerSm == 1) * c.loneStart +
+    launch = c.dependentLaunch +
              (2 * blocks > slots) *
                  (plan.blocksPerSm > 1 ? c.partlyLateStart : c.lateStart);
   bool realigns =
@@ -182,8 +182,8 @@ double Model::startClocks(double blocks) const {
   return launch + repackClocks() +
          atom.isAsync() * (c.producerStart + plan.stages * c.barrierStart) +
          (grid.clusterSize() > 1) * c.clusterStart +
-         blocks / sms *
-             (c.blockStart + plan.threads / kWarpSize * c.warpStart) +
+         blocks / sms * c.blockStart +
+         std::ceil(blocks / sms) * plan.threads / kWarpSize * c.warpStart +
          realigns * c.realignStart;
 }
 
@@ -212,6 +212,10 @@ double Model::storeClocks(double blocksOnSm) const {
   double warps = plan.tiling.warps.size();
   const SharedLayout &piece = plan.result.layout;
   double ownClocks = sums * c.sumLatency, smClocks = bytes / c.storeRate;
+  double pieces = std::ceil(bytes / warps / piece.bytes());
+  ownClocks +=
+      pieces *
+      (plan.result.method == CopyMethod::Tma ? c.boxLatency : c.pieceLatency);
   if (plan.result.method == CopyMethod::Tma) {
     smClocks += bytes / piece.width * c.storedBoxLineClocks;
   } else if (plan.result.load == Load::Realign) {
