@@ -144,7 +144,7 @@ double Model::waveClocks(double blocks, double stepsEach,
     double room = std::min(1 - onSm / plan.blocksPerSm, 0.5);
     onSm *= 1 + c.crowding * room * std::min(blocks / sms, 1.0);
     if (blocks > sms)
-      rate /= 1 + c.crowdedMemory * room;
+      rate /= 1 + c.crowdedMemory * std::min(1 - blocks / slots, 0.5);
   }
   double latency = std::max(step.ownClocks, step.waitClocks * latencyShare);
   double l2Bytes = stepL2Bytes(blocks, isStreamed), bytes = stepMemoryBytes;

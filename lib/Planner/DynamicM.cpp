@@ -40,6 +40,16 @@ static std::vector<int64_t> rowCounts(int64_t perDoubling, int64_t n) {
   return counts;
 }
 
+/// Of one of 16 row counts in each doubling. M is taken to be log-uniform, as
+/// likely a power of two or N as not, and most often 1.
+static double likelihoodOf(int64_t rows, int64_t n) {
+  if (rows == 1)
+    return 4;
+  if (std::has_single_bit(uint64_t(rows)) || rows == n)
+    return 1;
+  return std::max(8.0 / double(rows), 1.0 / 16);
+}
+
 /// Infinite if the plan cannot run the problem.
 static double timeOf(const Plan &plan, const Problem &problem,
                      const Target &target) {
@@ -89,14 +99,10 @@ static Palette makePalette(Problem problem, const Target &target,
     for (size_t i = 0; i < counts.size(); ++i) {
       std::array<double, 2> fastest;
       std::ranges::partial_sort_copy(times[i], fastest);
-      // M is taken to be log-uniform, and as likely a power of two or N as not.
-      double weight = std::has_single_bit(uint64_t(counts[i])) ||
-                              counts[i] == problem.shape.n
-                          ? 1
-                          : std::max(8.0 / double(counts[i]), 1.0 / 16);
       if (std::isfinite(fastest[0]))
         missed[std::ranges::find(times[i], fastest[0]) - times[i].begin()] +=
-            weight * std::log(fastest[1] / fastest[0]);
+            likelihoodOf(counts[i], problem.shape.n) *
+            std::log(fastest[1] / fastest[0]);
     }
     ptrdiff_t dropped = std::ranges::min_element(missed) - missed.begin();
     palette.erase(palette.begin() + dropped);

@@ -23,11 +23,11 @@ static constexpr std::array kMembers = {
 };
 
 /// What two timings of one kernel differ by.
-static constexpr double kNoise = 0.03;
+static constexpr double kNoise = 0.015;
 /// An error that all of a case's candidates share changes no pick.
-static constexpr double kSharedErrorWeight = 0.3;
+static constexpr double kSharedErrorWeight = 0.2;
 /// Holds the constants in place that the timings say little about.
-static constexpr double kPull = 4e-4;
+static constexpr double kPull = 2e-4;
 static constexpr int kSteps = 40;
 
 static double dot(const Vector &a, const Vector &b) {
@@ -49,9 +49,9 @@ static double bestUs(const std::vector<Timing> &timings) {
 }
 
 /// For each case, the weight of its shared error and then of each candidate's
-/// own. Those count most that are fast, or are predicted to be.
+/// own. Long cases count most, as a share of their time is worth more, and so
+/// do candidates that are fast or are predicted to be.
 static Vector weightsOf(const Cases &cases, const CostConstants &constants) {
-  auto count = static_cast<double>(cases.size());
   Vector weights;
   for (const auto &entry : cases) {
     Vector predicted = predictionsOf(entry, constants), own;
@@ -59,11 +59,15 @@ static Vector weightsOf(const Cases &cases, const CostConstants &constants) {
     for (auto [timing, us] : llvm::zip(entry.second, predicted))
       own.push_back(
           std::pow(std::max(best / timing.measuredUs, least / us), 6));
-    double total = std::reduce(own.begin(), own.end());
-    weights.push_back(kSharedErrorWeight / count);
+    double ofCase = std::cbrt(best),
+           total = std::reduce(own.begin(), own.end());
+    weights.push_back(kSharedErrorWeight * ofCase);
     for (double weight : own)
-      weights.push_back(weight / total / count);
+      weights.push_back(weight / total * ofCase);
   }
+  double total = std::reduce(weights.begin(), weights.end());
+  for (double &weight : weights)
+    weight /= total;
   return weights;
 }
 
@@ -73,11 +77,14 @@ static Vector errorsOf(const Cases &cases, const Vector &weights,
   Vector errors;
   for (const auto &entry : cases) {
     Vector own = predictionsOf(entry, constants);
-    double shared = 0;
+    double shared = 0, total = 0;
     for (auto [i, error] : llvm::enumerate(own)) {
       error = std::log(error / entry.second[i].measuredUs);
-      shared += weights[errors.size() + 1 + i] * double(cases.size()) * error;
+      double weight = weights[errors.size() + 1 + i];
+      shared += weight * error;
+      total += weight;
     }
+    shared /= total;
     errors.push_back(shared);
     for (double error : own)
       errors.push_back(error - shared);

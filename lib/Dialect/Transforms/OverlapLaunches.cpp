@@ -52,6 +52,13 @@ static Val staysInL2(Emitter &e, ForEachWorkOp work, ArrayRef<Loaded> operands,
          elements;
 }
 
+/// Whether the larger of the two tiles is realigned.
+static bool realignsMost(const Decisions &decisions) {
+  const Shape &tile = decisions.tiling.tile;
+  return (decisions.lhsLoad == Load::Realign && tile.m >= tile.n) ||
+         (decisions.rhsLoad == Load::Realign && tile.n >= tile.m);
+}
+
 /// Memory idles while a kernel reads what was prefetched, so of large operands
 /// it asks for only as much as fills the pause between two kernels.
 static Val stepsToPrefetch(Emitter &e, ForEachWorkOp work,
@@ -59,7 +66,7 @@ static Val stepsToPrefetch(Emitter &e, ForEachWorkOp work,
                            const Decisions &decisions) {
   int ring = std::max(decisions.stages, 2);
   // Realigning leaves the memory idle for part of every step anyway.
-  if (decisions.lhsLoad == Load::Realign || decisions.rhsLoad == Load::Realign)
+  if (realignsMost(decisions))
     return e.index(ring);
   return select(staysInL2(e, work, operands, decisions.target), ring,
                 decisions.tiling.atom->isAsync() ? ring / 2 : 0);
