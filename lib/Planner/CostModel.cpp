@@ -232,7 +232,8 @@ double Model::storeClocks(double blocksOnSm) const {
 
 Estimate Model::estimate() const {
   double units = tiles * grid.splitK;
-  double stepsEach = std::ceil(steps / grid.splitK);
+  double stepsEach = std::lerp(steps / grid.splitK,
+                               std::ceil(steps / grid.splitK), c.unevenShare);
   double wholeWaves = std::floor(units / slots);
   double lastBlocks = units - wholeWaves * slots, lastSteps = stepsEach;
   double rounds = std::ceil(units / slots);
@@ -257,7 +258,8 @@ Estimate Model::estimate() const {
   if (!atom.isAsync() && !atom.isVector())
     fill += plan.stages * c.stageStart +
             plan.copiesThroughRegisters() * step.ownClocks;
-  double fills = atom.isAsync() && grid.takesTurns() ? 1 : rounds;
+  // Most streamed shares straddle two tiles.
+  double fills = atom.isAsync() && grid.takesTurns() ? 1 : rounds + streams;
   double blocks = streams             ? slots
                   : grid.takesTurns() ? std::min(units, slots)
                                       : units;
