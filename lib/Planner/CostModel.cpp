@@ -155,7 +155,12 @@ double Model::waveClocks(double blocks, double stepsEach,
                   c.streamedMisses * missedShare(lhsBytes(m) + rhsBytes(n)));
   double throttle =
       target.leavesSmsFree ? 0 : blocks / sms * step.throttleClocks;
-  return stepsEach *
+  // The rhs's loads into registers start second, and it is worse to keep the
+  // larger tile waiting.
+  bool loadsLate = !atom.isAsync() && !atom.isVector() &&
+                   plan.rhs.method == CopyMethod::Registers &&
+                   grid.tile.n > grid.tile.m;
+  return stepsEach * (1 + loadsLate * c.lateLoadCost) *
          slowest<2>({onSm * step.smClocks + throttle, latency,
                      blocks * l2Bytes / l2Rate, blocks * bytes / rate});
 }

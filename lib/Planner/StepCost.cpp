@@ -175,7 +175,6 @@ StepCost tilegemm::stepCost(const Shape &shape, const Target &target,
     cost.waitClocks =
         c.registerLatency +
         c.instructionLatency *
-            (atom->isVector() ? instructions : loading.instructions) +
-        (tile.n > tile.m) * c.rhsLatency;
+            (atom->isVector() ? instructions : loading.instructions);
   return cost;
 }
