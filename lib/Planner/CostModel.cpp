@@ -142,7 +142,9 @@ double Model::waveClocks(double blocks, double stepsEach,
   if (plan.dependentLaunch && tiles * grid.splitK < slots &&
       grid.schedule != Schedule::StreamK) {
     double room = std::min(1 - onSm / plan.blocksPerSm, 0.5);
-    onSm *= 1 + c.crowding * room * std::min(blocks / sms, 1.0);
+    bool repacks = plan.lhsLoad == Load::Repack || plan.rhsLoad == Load::Repack;
+    onSm *= 1 + room * (repacks ? c.crowdingAfterRepack
+                                : c.crowding * std::min(blocks / sms, 1.0));
     if (blocks > sms)
       rate /= 1 + c.crowdedMemory * std::min(1 - blocks / slots, 0.5);
   }
@@ -224,8 +226,11 @@ double Model::storeClocks(double blocksOnSm) const {
   if (plan.result.method == CopyMethod::Tma) {
     smClocks += bytes / piece.width * c.storedBoxLineClocks;
   } else if (plan.result.load == Load::Realign) {
-    ownClocks += bits / kMaxAccessBits * c.realignedStoreLatency;
-    smClocks += bytes / piece.lineBytes() * c.realignedLineClocks;
+    // A last, short piece takes as long as a whole one, or longer.
+    double lines = pieces * piece.lines() *
+                   (1 + (piece.width < kBankRowBytes) * c.narrowPieceCost);
+    ownClocks += lines * c.realignedLineLatency;
+    smClocks += lines * warps * c.realignedLineClocks;
   } else {
     double stores = bits / problem.c.accessBits();
     ownClocks += stores * c.threadStoreLatency;

@@ -59,8 +59,13 @@ static Loading stagedLoading(const Plan &plan, int threads,
     ThreadCopy copy(staging, threads);
     if (staging.method == CopyMethod::Async)
       copy.run.pieceElements = copy.run.elements;
+    double before = loading.loads;
     loading.add(copy.units() * copy.runsPerUnit, copy.run, staging.matrix.type,
                 staging.layout.type, c);
+    // The narrower a panel is, the more cache lines each load of a warp
+    // touches.
+    double panels = std::min(copy.panels, kBankRowBytes / staging.layout.width);
+    loading.loads += (loading.loads - before) * (panels - 1) * c.narrowLoadCost;
   }
   return loading;
 }
