@@ -1,5 +1,6 @@
 // c = relu(a · b), written at the tile level. It names no atom and no layout, so
-// it compiles for every target, and the compiler pipelines its K loop.
+// it compiles for every target, and the compiler pipelines its K loop. A type
+// that has no tensor cores needs a smaller tile, which the error names.
 //
 //   gemm-run examples/tile_kernel.mlir --shape 200x136x264 --check
 

@@ -149,7 +149,8 @@ Result<Session *> Engine::State::sessionFor(const MatmulOptions &options) {
 
 Result<const CompiledKernel *>
 Engine::State::planAndCompile(const Session &session, Problem problem) {
-  Config pins = session.tuning.refine(problem, session.target, session.pins);
+  TILEGEMM_TRY_ASSIGN(Config pins, session.tuning.refine(
+                                       problem, session.target, session.pins));
   TILEGEMM_TRY_ASSIGN(auto config,
                       chooseForCall(problem, session.target, pins));
   problem.shape = {kDynamic, kDynamic, kDynamic};

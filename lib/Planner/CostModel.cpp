@@ -155,8 +155,7 @@ double Model::waveClocks(double blocks, double stepsEach,
     bytes =
         std::lerp(bytes, l2Bytes,
                   c.streamedMisses * missedShare(lhsBytes(m) + rhsBytes(n)));
-  double throttle =
-      target.leavesSmsFree ? 0 : blocks / sms * step.throttleClocks;
+  double throttle = blocks / sms * step.throttleClocks;
   // The rhs's loads into registers start second, and it is worse to keep the
   // larger tile waiting.
   bool loadsLate = !atom.isAsync() && !atom.isVector() &&

@@ -66,8 +66,8 @@ static std::vector<int64_t> rowCountsFor(const Problem &problem) {
   if (std::min(problem.a.alignBits, problem.b.alignBits) == kMaxAccessBits)
     return rowCounts(4, problem.shape.n);
   constexpr std::array<int64_t, kPaletteSize> kLadder = {
-      1,   4,   8,    16,   32,   64,   128,  256,
-      512, 768, 1024, 1536, 2048, 3072, 4096, kMaxPaletteRows};
+      1,   4,   8,   16,   32,   64,   128,  192,
+      256, 512, 768, 1024, 1536, 2048, 4096, kMaxPaletteRows};
   const int64_t *above = std::ranges::lower_bound(kLadder, problem.shape.m);
   return {std::max(above - 1, kLadder.begin()),
           std::min(above + 2, kLadder.end())};

@@ -132,7 +132,8 @@ bool Legality::settleTiling(const Problem &problem, Plan &plan) {
       stageOperand(*target.arch, tiling, Role::Rhs, problem.b, plan.rhsLoad);
   plan.result = stageResult(tiling, problem.c);
   plan.threads = tiling.blockThreads();
-  if (!checkSharedMemory(plan, std::max(plan.stages, kMinStages)))
+  if (!checkSharedMemory(Rule::TileMemory, plan,
+                         std::max(plan.stages, kMinStages)))
     return false;
   plan.registers = mainLoopRegisters(plan, *target.arch);
   if (!checkRegisters(plan, plan.registers))
@@ -201,15 +202,15 @@ int Legality::sharedBytes(const Plan &plan, int stages) const {
   return std::max(ring, results) + (sumsInCluster ? inbox + kBarrierBytes : 0);
 }
 
-bool Legality::checkSharedMemory(const Plan &plan, int stages) {
+bool Legality::checkSharedMemory(Rule rule, const Plan &plan, int stages) {
   if (stages > kMaxStages)
     return reject(Rule::StageCount, plan, "a ring has at most ", kMaxStages,
                   " stages");
   int bytes = sharedBytes(plan, stages);
   return bytes <= target.arch->sharedBytes ||
-         reject(Rule::SharedMemory, plan, "with ", stages, " stages it needs ",
-                bytes, " bytes of shared memory, and the limit on ",
-                target.arch->name, " is ", target.arch->sharedBytes);
+         reject(rule, plan, "with ", stages, " stages it needs ", bytes,
+                " bytes of shared memory, and the limit on ", target.arch->name,
+                " is ", target.arch->sharedBytes);
 }
 
 int Legality::stagesThatFit(const Plan &plan, int blocks) const {
@@ -251,7 +252,7 @@ bool Legality::settleRing(const Problem &problem, Plan &plan) {
   if (!plan.tiling.atom->isVector() && plan.stages < kMinStages)
     return reject(Rule::StageCount, plan, "a ring has at least ", kMinStages,
                   " stages");
-  if (!checkSharedMemory(plan, plan.stages))
+  if (!checkSharedMemory(Rule::RingMemory, plan, plan.stages))
     return false;
   plan.sharedBytes = sharedBytes(plan, plan.stages);
   plan.blocksPerSm = blocksPerSm(plan);

@@ -38,12 +38,13 @@ private:
     AtomDividesTile,
     WarpsDivideTile,
     InstructionLimits,
+    TileMemory,
     Registers,
     SplitSuitsSchedule,
     Cluster,
     DependentLaunch,
     StageCount,
-    SharedMemory,
+    RingMemory,
     GridSize,
   };
 
@@ -54,7 +55,7 @@ private:
   bool checkInstructionLimits(const Problem &problem, const Plan &plan);
   bool checkVectorTile(const Problem &problem, const Plan &plan);
   bool checkRegisters(const Plan &plan, int registers);
-  bool checkSharedMemory(const Plan &plan, int stages);
+  bool checkSharedMemory(Rule rule, const Plan &plan, int stages);
   bool checkCluster(const Plan &plan);
   int sharedBytes(const Plan &plan, int stages) const;
   int blocksPerSm(const Plan &plan) const;

@@ -157,10 +157,11 @@ StepCost tilegemm::stepCost(const Shape &shape, const Target &target,
                   loading.loads * loadingWarps * c.l1Clocks,
                   portBytes / c.portRate, boxLines * c.boxLineClocks});
 
+  int64_t wgmmas = tiling.repeats().m * tile.k / atom->k;
   cost.ownClocks = c.stepLatency + instructions * c.instructionLatency;
   if (atom->isAsync())
     cost.ownClocks +=
-        c.wgmmaLatency * double(tiling.repeats().m * tile.k / atom->k) +
+        c.wgmmaLatency * double(wgmmas) +
         (plan.grid.clusterM * plan.grid.clusterN > 1) * c.multicastLatency;
   else
     cost.ownClocks =

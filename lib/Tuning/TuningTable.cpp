@@ -2,6 +2,7 @@
 
 #include "tilegemm/Tuning/TuningTable.h"
 
+#include "tilegemm/Planner/Planner.h"
 #include "tilegemm/Support/Try.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FileSystem.h"
@@ -144,21 +145,32 @@ static Result<TuningTable::Entries> readFile(std::string_view path) {
 
 Result<TuningTable> TuningTable::load(std::string_view path) {
   TuningTable table;
+  table.path = path;
   TILEGEMM_TRY_ASSIGN(table.entries, readFile(path));
   return table;
 }
 
-Config TuningTable::refine(const Problem &problem, const Target &target,
-                           const Config &pins) const {
+Result<Config> TuningTable::refine(const Problem &problem, const Target &target,
+                                   const Config &pins) const {
   auto found =
       entries.find({problem, std::string(target.arch->name), target.smCount});
   if (found == entries.end())
     return pins;
   const Config &tuned = found->second.config;
-  // A count of warps agrees with any grid of that size.
+  if (Result<Ranking> alone = rankPlans(problem, target, tuned); !alone)
+    return makeError("in the tuning file '", path, "', ",
+                     alone.error().message);
+  Result<Ranking> together = rankPlans(problem, target, merge(pins, tuned));
+  if (!together)
+    return pins;
+
+  // A count of warps agrees with any grid of that size, and a family of atoms
+  // with any of its members.
   Config wanted = pins;
   if (tuned.warps && wanted.warpCount == tuned.warps->size())
     wanted.warpCount = std::nullopt;
+  if (tuned.atom == together->plans.front().config().atom)
+    wanted.atom = std::nullopt;
   Config both = merge(wanted, tuned);
   return both == merge(tuned, wanted) ? both : pins;
 }

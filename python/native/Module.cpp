@@ -32,6 +32,8 @@ static PyObject *runTool(PyObject *, PyObject *args) {
 static int addConstants(PyObject *module) {
   if (PyModule_AddStringConstant(module, "__version__", TILEGEMM_VERSION) < 0)
     return -1;
+  if (PyModule_AddIntConstant(module, "MAX_EXTENT", tilegemm::kMaxExtent) < 0)
+    return -1;
   return PyModule_AddIntConstant(module, "DEFAULT_EMULATION_LIMIT",
                                  kDefaultEmulationLimit);
 }

@@ -25,7 +25,8 @@ static Result<Request> requestFor(Problem problem, const Target &target,
   if (options.tuningFile.empty())
     return Request{problem, target, pins};
   TILEGEMM_TRY_ASSIGN(auto table, TuningTable::load(options.tuningFile));
-  return Request{problem, target, table.refine(problem, target, pins)};
+  TILEGEMM_TRY_ASSIGN(pins, table.refine(problem, target, pins));
+  return Request{problem, target, pins};
 }
 
 /// As in the engine, an architecture takes its figures from the call's GPU.

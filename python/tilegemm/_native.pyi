@@ -3,6 +3,7 @@ from tilegemm._types import Matrix
 
 __version__: str
 DEFAULT_EMULATION_LIMIT: int
+MAX_EXTENT: int
 
 _Matrices = tuple[Matrix, Matrix, Matrix]
 _Emulation = tuple[int, int] | None

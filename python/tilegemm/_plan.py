@@ -1,7 +1,6 @@
 """What the planner makes of a problem."""
 
 import json
-import sys
 from typing import Any
 
 from tilegemm import _native
@@ -34,9 +33,9 @@ def plan(
         b_dtype: The type of B, where it differs from that of A.
     """
     shape = (
-        integer("m", m, 0, sys.maxsize),
-        integer("n", n, 0, sys.maxsize),
-        integer("k", k, 0, sys.maxsize),
+        integer("m", m, 0, _native.MAX_EXTENT),
+        integer("n", n, 0, _native.MAX_EXTENT),
+        integer("k", k, 0, _native.MAX_EXTENT),
     )
     options = kernel_options(False, acc_dtype, target, sm_count, config, tuning)
     a_type = parse_dtype("dtype", dtype)

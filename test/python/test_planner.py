@@ -133,6 +133,28 @@ def test_every_m_is_served_by_at_most_16_kernels(device, n, k):
     assert 1 < len(picks) <= 16
 
 
+@pytest.mark.parametrize(
+    ("target", "config", "reason"),
+    [
+        ("sm_86", "cluster=2x1", "sm_86 has no clusters"),
+        ("sm_86", "pdl=1", "no programmatic dependent launch"),
+        ("h100", "stages=1", "at least 2 stages"),
+        ("h100", "cluster=4x4", "at most 8 blocks"),
+        ("h100", "schedule=stream_k,split_k=2", "needs a split_k of 1"),
+        ("h100", "tile=256x128x128,stages=8", "bytes of shared memory"),
+    ],
+)
+def test_refusal_names_the_rule_that_the_pin_breaks(target, config, reason):
+    with pytest.raises(ValueError, match=reason):
+        plan(1024, 1024, 1024, target, config=config)
+
+
+def test_one_sm_fewer_changes_the_prediction_little():
+    config = "tile=128x256x64,cluster=1,schedule=persistent"
+    fewer, every = (plan(4096, 4096, 4096, "h100", sm_count=n, config=config) for n in (131, 132))
+    assert fewer["predicted_us"] == pytest.approx(every["predicted_us"], rel=0.01)
+
+
 def test_dtype_may_be_a_frameworks():
     assert plan(64, 64, 64, "a100", ml_dtypes.bfloat16) == plan(64, 64, 64, "a100", "bf16")
 
@@ -141,7 +163,7 @@ def test_dtype_may_be_a_frameworks():
     ("arguments", "error", "message"),
     [
         ({"m": -1}, ValueError, "m is -1"),
-        ({"n": 2**31}, ValueError, "each size must be from 0 to"),
+        ({"n": 2**31}, ValueError, "expected 0 to 2147418112"),
         ({"k": "64"}, TypeError, "k is '64'; expected an integer"),
         ({"layout": "rc"}, ValueError, "unknown layout 'rc'; use nn, nt, tn or tt"),
         ({"dtype": "f8"}, ValueError, "dtype is 'f8'; expected one of"),

@@ -16,7 +16,7 @@ def assemble(folder, target, shape, dtype, layout, config=""):
     pins = ["--config", config] if config else []
     commands.run("gemm-compile", *problem, *pins, "--emit", "ptx", "-o", ptx)
     log = commands.run("ptxas", "-v", f"-arch={target}", ptx, "-o", folder / "kernel.cubin").stderr
-    assert " 0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads" in log, log
+    assert set(re.findall(r"(\d+) bytes (?:stack frame|spill)", log)) == {"0"}, log
     assert not re.search("warning|performance", log, re.IGNORECASE), log
     text = ptx.read_text()
     assert re.search(rf"^\.target {target}\b", text, re.MULTILINE)
@@ -42,6 +42,7 @@ def test_every_type_on_every_target(tmp_path, target, dtype):
         ("4096x4096x4096", "f16", "tn", ""),
         ("4096x4096x4096", "s8", "nn", ""),
         ("4095x4095x4095", "f16", "nt", ""),
+        ("4096x4096x4096", "s4", "tn", "load_a=repack,load_b=repack"),
         ("16x4096x4096", "f16", "nt", ""),
         ("256x256x16384", "f16", "nt", "schedule=split_k"),
         ("2176x2176x8192", "f16", "nt", "schedule=stream_k"),

@@ -29,8 +29,10 @@ protected:
   std::string refine(const Problem &problem, const Target &target,
                      std::string_view pins = "") const {
     Result<TuningTable> table = TuningTable::load(path());
-    return table ? toString(table->refine(problem, target, *parseConfig(pins)))
-                 : table.error().message;
+    if (!table)
+      return table.error().message;
+    Result<Config> config = table->refine(problem, target, *parseConfig(pins));
+    return config ? toString(*config) : config.error().message;
   }
 
   std::string folder = testing::TempDir() + "tilegemm-XXXXXX";
@@ -55,6 +57,22 @@ TEST_F(TuningTest, PinsWinOverAnEntry) {
   EXPECT_EQ(refine(problemOf(256), a10, "warps=4"), "warps=2x2,stages=3");
 }
 
+TEST_F(TuningTest, PinsThatCannotWorkWithAnEntryWin) {
+  ASSERT_TRUE(succeeds(record(256, "tile=256x128x32")));
+  EXPECT_EQ(refine(problemOf(256), a10, "warps=1"), "warps=1");
+}
+
+TEST_F(TuningTest, AFamilyOfAtomsAgreesWithItsMember) {
+  ASSERT_TRUE(succeeds(record(256, "atom=m16n8k16,stages=3")));
+  EXPECT_EQ(refine(problemOf(256), a10, "atom=mma"), "atom=m16n8k16,stages=3");
+  EXPECT_EQ(refine(problemOf(256), a10, "atom=fma"), "atom=fma");
+}
+
+TEST_F(TuningTest, AnEntryThatCannotWorkNamesItsFile) {
+  ASSERT_TRUE(succeeds(record(256, "stages=1")));
+  EXPECT_NE(refine(problemOf(256), a10).find(path()), std::string::npos);
+}
+
 TEST_F(TuningTest, ALaterResultReplacesAnEarlierOne) {
   ASSERT_TRUE(succeeds(record(256, "stages=3")));
   ASSERT_TRUE(succeeds(record(256, "stages=4")));
@@ -67,10 +85,10 @@ TEST_F(TuningTest, WritersAtOnceLoseNoEntry) {
     std::array<std::jthread, kWriters> writers;
     for (int m = 1; m <= kWriters; ++m)
       writers[m - 1] = std::jthread(
-          [&, m] { EXPECT_TRUE(succeeds(record(m, concat("stages=", m)))); });
+          [&, m] { EXPECT_TRUE(succeeds(record(m, concat("split_k=", m)))); });
   }
   for (int m = 1; m <= kWriters; ++m)
-    EXPECT_EQ(refine(problemOf(m), a10), concat("stages=", m));
+    EXPECT_EQ(refine(problemOf(m), a10), concat("split_k=", m));
 }
 
 TEST_F(TuningTest, ADamagedFileIsNeitherReadNorOverwritten) {

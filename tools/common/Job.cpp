@@ -175,7 +175,7 @@ Status Job::applyTuning(std::string_view path, const Problem &tuned) {
   if (path.empty())
     return {};
   TILEGEMM_TRY_ASSIGN(TuningTable table, TuningTable::load(path));
-  pins = table.refine(tuned, target, pins);
+  TILEGEMM_TRY_ASSIGN(pins, table.refine(tuned, target, pins));
   return {};
 }
 

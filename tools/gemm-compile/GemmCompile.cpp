@@ -17,8 +17,17 @@ namespace cl = llvm::cl;
 namespace {
 enum class Emit : uint8_t { Plan, Mlir, Llvm, Ptx, Cubin };
 
+/// Ignores letter case and spaces, as the other flags do.
+struct EmitParser : cl::parser<Emit> {
+  using parser::parser;
+  bool parse(cl::Option &option, llvm::StringRef name, llvm::StringRef text,
+             Emit &value) {
+    return parser::parse(option, name, text.trim().lower(), value);
+  }
+};
+
 struct Flags : KernelFlags {
-  cl::opt<Emit> emit{
+  cl::opt<Emit, false, EmitParser> emit{
       "emit", cl::desc("What to write (default ptx)"), cl::init(Emit::Ptx),
       cl::values(
           clEnumValN(Emit::Plan, "plan", "The planner's choice, as JSON"),

@@ -63,8 +63,8 @@ struct Target {
   /// The device has more SMs than `smCount`, and the others must stay idle.
   bool leavesSmsFree = false;
 
-  /// Operands up to this size are worth prefetching as far as a ring holds them,
-  /// while the kernel before ends.
+  /// Operands up to this size are worth prefetching as far as a ring holds
+  /// them, while the kernel before ends.
   int64_t prefetchedBytes() const { return int64_t{l2KiB} * 1024 / 16; }
   auto operator<=>(const Target &) const = default;
 };

@@ -23,8 +23,9 @@ public:
                        double measuredUs);
 
   /// The tuned config if there is one that agrees with `pins`, else `pins`.
-  Config refine(const Problem &problem, const Target &target,
-                const Config &pins) const;
+  /// Fails if the tuned config cannot work.
+  Result<Config> refine(const Problem &problem, const Target &target,
+                        const Config &pins) const;
 
   struct Key {
     Problem problem;
@@ -39,6 +40,7 @@ public:
   using Entries = std::map<Key, Winner>;
 
 private:
+  std::string path;
   Entries entries;
 };
 

@@ -142,7 +142,13 @@ static RepackLaunch addRepackFunction(KernelOp op, Decisions decisions,
     builder.clone(*repack, mapping);
 
   const Target &target = decisions.target;
-  decisions.blocksPerSm = target.leavesSmsFree ? 1 : kRepackBlocksPerSm;
+  // Transposing 4-bit elements takes a register for each.
+  bool needsWholeSm = llvm::any_of(op.getOps<RepackOp>(), [](RepackOp repack) {
+    MatrixTraits source = traitsOf(repack.getSource());
+    return bitsOf(source.type) < 8 && source.major != repack.getMajor();
+  });
+  decisions.blocksPerSm =
+      target.leavesSmsFree || needsWholeSm ? 1 : kRepackBlocksPerSm;
   KernelState kernel(repacking, decisions, repackManifest(manifest));
   emitRepacking(kernel);
   replaceByFunction(kernel, symbols);

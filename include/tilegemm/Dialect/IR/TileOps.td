@@ -129,7 +129,7 @@ def Gemm_CopyOp : Gemm_Op<"copy"> {
   let summary = "Copies a tile of a matrix to shared memory";
   let description = [{
     Elements beyond the matrix's edges read as zero. The result's elements have
-    the matrix's type or one that holds it exactly.
+    the matrix's type. `gemm-assign-layouts` widens them if the atom needs that.
 
     ```mlir
     %tile = gemm.copy %a[%row, %k] : memref<?x?xf16> -> !gemm.shared<128x32xf16>
