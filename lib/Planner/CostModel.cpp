@@ -53,6 +53,7 @@ private:
   const CostConstants &c;
   const Atom &atom = *plan.tiling.atom;
   const WorkGrid &grid = plan.grid;
+  int tilesDownBand = grid.bandRows();
 
   double m, n, k, tiles, steps;
   /// The SMs that the plan can use, and the blocks that they hold.
@@ -101,7 +102,7 @@ Model::Model(const Problem &asked, const Target &target, const Plan &plan,
 /// Operands are read again for each wave or band that L2 cannot bridge.
 double Model::memoryBytes() const {
   double bandRows =
-      std::min(m, double(grid.tile.m * grid.clusterM * grid.bandRows()));
+      std::min(m, double(grid.tile.m * grid.clusterM * tilesDownBand));
   double bands = std::ceil(m / bandRows);
   double wavesPerBand = std::max(tiles * grid.splitK / slots / bands, 1.0);
   auto reads = [&](double bytes, double uses) {
@@ -125,7 +126,7 @@ double Model::stepL2Bytes(double blocks, bool isStreamed) const {
   double clusters = blocks / (grid.clusterM * grid.clusterN * grid.splitK);
   double cols = std::ceil(n / double(grid.tile.n * grid.clusterN));
   double rows = std::ceil(m / double(grid.tile.m * grid.clusterM));
-  rows = std::min(rows, std::max(1.0 * grid.bandRows(), clusters / cols));
+  rows = std::min(rows, std::max(1.0 * tilesDownBand, clusters / cols));
   cols = std::min(cols, clusters / rows);
   auto share = [&](double readers) {
     double perGroup = readers * c.coalescingSms / target.smCount;

@@ -5,6 +5,8 @@
 #include "Registers.h"
 #include "tilegemm/Hardware/VectorTiling.h"
 
+#include <ranges>
+
 using namespace tilegemm;
 
 /// A TMA box, and so a tile, spans at most this many lines.
@@ -216,11 +218,13 @@ bool Legality::checkSharedMemory(Rule rule, const Plan &plan, int stages) {
 int Legality::stagesThatFit(const Plan &plan, int blocks) const {
   const Arch &arch = *target.arch;
   int reserved = arch.sharedBytesPerSm - arch.sharedBytes;
-  int stages = kMaxStages;
-  while (stages > 0 && (sharedBytes(plan, stages) + reserved) * blocks >
-                           arch.sharedBytesPerSm)
-    --stages;
-  return stages;
+  auto stages = std::views::iota(1, kMaxStages + 1);
+  auto fit = [&](int count) {
+    return (sharedBytes(plan, count) + reserved) * blocks <=
+           arch.sharedBytesPerSm;
+  };
+  return static_cast<int>(std::ranges::partition_point(stages, fit) -
+                          stages.begin());
 }
 
 int Legality::blocksPerSm(const Plan &plan) const {
