@@ -110,7 +110,9 @@ std::vector<Shape> Enumerator::vectorTiles() const {
   int64_t unit = kMaxAccessBits / bitsOf(problem.a.type);
   int64_t least = kWarpSize * unit, most = 128 * least;
   bool isAlongK = problem.a.major != Major::Column;
-  int64_t leastM = isAlongK ? 1 : unit, leastK = isAlongK ? unit : 1;
+  // Lines of one load would each use only half of a 32-byte sector.
+  int64_t leastLine = shape.m > unit ? 2 * unit : unit;
+  int64_t leastM = isAlongK ? 1 : leastLine, leastK = isAlongK ? unit : 1;
 
   std::vector<Shape> tiles;
   for (int64_t m = leastM; m <= most; m *= 2) {
