@@ -195,11 +195,14 @@ static Status encode(const TensorMapDesc &map, CUtensorMap &slot) {
   std::ranges::copy(map.extents, extents.begin());
   std::ranges::copy(map.box, box.begin());
   cuuint64_t stride = map.strideBytes;
+  // A box's line that straddles two cache lines would fetch up to four.
+  auto promotion = stride * 8 % kCacheLineBits
+                       ? CU_TENSOR_MAP_L2_PROMOTION_L2_128B
+                       : CU_TENSOR_MAP_L2_PROMOTION_L2_256B;
   return driver().cuTensorMapEncodeTiled(
       &slot, dataTypeOf(map), extents.size(), map.address, extents.data(),
       &stride, box.data(), steps.data(), CU_TENSOR_MAP_INTERLEAVE_NONE,
-      swizzleOf(map), CU_TENSOR_MAP_L2_PROMOTION_L2_256B,
-      CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+      swizzleOf(map), promotion, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
 }
 
 static Status enqueue(CUfunction function, const Manifest &manifest,
