@@ -22,7 +22,7 @@ static constexpr int kMaxSmCount = 1024;
 // clang-format off
 static constexpr Arch kArchs[] = {
   // name   version PTX  shared/block shared/SM threads fma  mma.sync
-  {"sm_75",  75,    74,  64 * kKiB,   64 * kKiB,  1024, 64,  1,    "t4"},
+  {"sm_75",  75,    65,  64 * kKiB,   64 * kKiB,  1024, 64,  1,    "t4"},
   {"sm_80",  80,    70,  163 * kKiB,  164 * kKiB, 2048, 64,  1,    "a100"},
   {"sm_86",  86,    71,  99 * kKiB,   100 * kKiB, 1536, 128, 1,    "a10"},
   {"sm_89",  89,    84,  99 * kKiB,   100 * kKiB, 1536, 128, 1,    "l4"},

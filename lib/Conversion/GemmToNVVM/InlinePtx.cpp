@@ -205,22 +205,12 @@ static void convert(Ptx ptx, MbarrierWaitOp op) {
       /*ordersMemory=*/true);
 }
 
-static StringRef cacheHintOf(LdGlobalOp op) {
-  if (op.getCoherent())
-    return ".cg";
-  // Without cp.async a ring holds K steps of half a cache line, and has only
-  // one step in which to hide a miss. So L2 fetches the next step's half too.
-  auto target = op->getParentOfType<ModuleOp>()->getAttrOfType<TargetAttr>(
-      GemmDialect::kTargetAttrName);
-  return target && !target.getTarget().arch->hasAsyncCopy() ? ".L2::128B" : "";
-}
-
 static void convert(Ptx ptx, LdGlobalOp op) {
   std::string result = matchPattern(op.getMask(), m_One())
                            ? ptx.output(op.getType())
                            : ptx.update(ptx.zero(op.getType()));
   std::string guard = ptx.guard(op.getMask());
-  ptx.replaceOp(concat(guard, "ld.global", cacheHintOf(op).str(),
+  ptx.replaceOp(concat(guard, "ld.global", op.getCoherent() ? ".cg" : "",
                        accessSuffix(op.getType()),
                        operands({result, ptx.address(op.getAddress())})),
                 /*ordersMemory=*/false);
