@@ -20,6 +20,8 @@ enum class Emit : uint8_t { Plan, Mlir, Llvm, Ptx, Cubin };
 /// Ignores letter case and spaces, as the other flags do.
 struct EmitParser : cl::parser<Emit> {
   using parser::parser;
+  // cl::opt finds a parser's methods by its type, so none is virtual.
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method)
   bool parse(cl::Option &option, llvm::StringRef name, llvm::StringRef text,
              Emit &value) {
     return parser::parse(option, name, text.trim().lower(), value);
