@@ -38,7 +38,7 @@ private:
     return std::clamp(bytes / (1024 * c.l2Share * target.l2KiB) - 1, 0.0, 1.0);
   }
   double memoryBytes() const;
-  double stepL2Bytes(double blocks, bool isStreamed) const;
+  double mergedL2Bytes(double blocks) const;
   double waveClocks(double blocks, double stepsEach,
                     bool isStreamed = false) const;
   double startClocks(double blocks) const;
@@ -122,7 +122,7 @@ double Model::memoryBytes() const {
 }
 
 /// A group of SMs asks once for a tile that several of them want at once.
-double Model::stepL2Bytes(double blocks, bool isStreamed) const {
+double Model::mergedL2Bytes(double blocks) const {
   double clusters = blocks / (grid.clusterM * grid.clusterN * grid.splitK);
   double cols = std::ceil(n / double(grid.tile.n * grid.clusterN));
   double rows = std::ceil(m / double(grid.tile.m * grid.clusterM));
@@ -130,7 +130,7 @@ double Model::stepL2Bytes(double blocks, bool isStreamed) const {
   cols = std::min(cols, clusters / rows);
   auto share = [&](double readers) {
     double perGroup = readers * c.coalescingSms / target.smCount;
-    return isStreamed ? 1 : 1 / std::sqrt(1 + perGroup * perGroup);
+    return 1 / std::sqrt(1 + perGroup * perGroup);
   };
   return step.l2Bytes[0] * share(cols) + step.l2Bytes[1] * share(rows);
 }
@@ -143,15 +143,17 @@ double Model::waveClocks(double blocks, double stepsEach,
   if (plan.dependentLaunch && tiles * grid.splitK < slots &&
       grid.schedule != Schedule::StreamK) {
     double room = std::min(1 - onSm / plan.blocksPerSm, 0.5);
-    bool repacks = plan.lhsLoad == Load::Repack || plan.rhsLoad == Load::Repack;
-    onSm *= 1 + room * (repacks ? c.crowdingAfterRepack
-                                : c.crowding * std::min(blocks / sms, 1.0));
+    onSm *= 1 + room * (plan.loadsEitherBy(Load::Repack)
+                            ? c.crowdingAfterRepack
+                            : c.crowding * std::min(blocks / sms, 1.0));
     if (blocks > sms)
       rate /= 1 + c.crowdedMemory * std::min(1 - blocks / slots, 0.5);
   }
   double latency = std::max(step.ownClocks, step.waitClocks * latencyShare);
-  double l2Bytes = stepL2Bytes(blocks, isStreamed), bytes = stepMemoryBytes;
   // Streamed blocks are at different K, so they share only what L2 can keep.
+  double l2Bytes =
+      isStreamed ? step.l2Bytes[0] + step.l2Bytes[1] : mergedL2Bytes(blocks);
+  double bytes = stepMemoryBytes;
   if (isStreamed)
     bytes =
         std::lerp(bytes, l2Bytes,
@@ -184,14 +186,12 @@ double Model::startClocks(double blocks) const {
     launch = c.dependentLaunch +
              (2 * blocks > slots) *
                  (plan.blocksPerSm > 1 ? c.partlyLateStart : c.lateStart);
-  bool realigns =
-      plan.lhsLoad == Load::Realign || plan.rhsLoad == Load::Realign;
   return launch + repackClocks() +
          atom.isAsync() * (c.producerStart + plan.stages * c.barrierStart) +
          (grid.clusterSize() > 1) * c.clusterStart +
          blocks / sms * c.blockStart +
          std::ceil(blocks / sms) * plan.threads / kWarpSize * c.warpStart +
-         realigns * c.realignStart;
+         plan.loadsEitherBy(Load::Realign) * c.realignStart;
 }
 
 double Model::combineClocks(double parts) const {
@@ -220,10 +220,9 @@ double Model::storeClocks(double blocksOnSm) const {
   const SharedLayout &piece = plan.result.layout;
   double ownClocks = sums * c.sumLatency, smClocks = bytes / c.storeRate;
   double pieces = std::ceil(bytes / warps / piece.bytes());
-  ownClocks +=
-      pieces *
-      (plan.result.method == CopyMethod::Tma ? c.boxLatency : c.pieceLatency);
-  if (plan.result.method == CopyMethod::Tma) {
+  bool usesTma = plan.result.method == CopyMethod::Tma;
+  ownClocks += pieces * (usesTma ? c.boxLatency : c.pieceLatency);
+  if (usesTma) {
     smClocks += bytes / piece.width * c.storedBoxLineClocks;
   } else if (plan.result.load == Load::Realign) {
     // A last, short piece takes as long as a whole one, or longer.

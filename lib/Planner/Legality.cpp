@@ -53,7 +53,7 @@ bool Legality::checkVectorTile(const Problem &problem, const Plan &plan) {
                   "the matrix's tile must be powers of two that give each of ",
                   tiling.threads, " threads ", tiling.unitElements,
                   " elements of 1 to ", kMaxLinesPerThread, " lines");
-  if (plan.lhsLoad == Load::Repack || plan.rhsLoad == Load::Repack)
+  if (plan.loadsEitherBy(Load::Repack))
     return reject(
         kRule, plan,
         "the atom vector reads its matrix once, so it repacks nothing");

@@ -147,12 +147,13 @@ StepCost tilegemm::stepCost(const Shape &shape, const Target &target,
   double loadingWarps = 1.0 * loaders / kWarpSize;
 
   double multiplying = products / multiplyRate(target, *atom, c);
+  double sharedBytes = sharedMemoryBytes(tiling);
   cost.throttleClocks =
-      multiplying * c.throttle + sharedMemoryBytes(tiling) / c.sharedPowerRate;
+      multiplying * c.throttle + sharedBytes / c.sharedPowerRate;
   if (atom->isAsync() && warps.size() == kWarpgroupWarps)
     multiplying += c.loneWarpgroupGap;
   cost.smClocks =
-      slowest<3>({multiplying, sharedMemoryBytes(tiling) / c.sharedRate,
+      slowest<3>({multiplying, sharedBytes / c.sharedRate,
                   instructions * c.issueClocks * loadingWarps / kSchedulers,
                   loading.loads * loadingWarps * c.l1Clocks,
                   portBytes / c.portRate, boxLines * c.boxLineClocks});

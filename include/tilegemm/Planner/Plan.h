@@ -28,6 +28,9 @@ struct Plan {
 
   double predictedUs = 0;
 
+  bool loadsEitherBy(Load load) const {
+    return lhsLoad == load || rhsLoad == load;
+  }
   bool copiesThroughRegisters() const {
     return lhs.method == CopyMethod::Registers ||
            rhs.method == CopyMethod::Registers;
