@@ -12,8 +12,8 @@
 using namespace tilegemm;
 
 /// In the order of Schedule.
-static constexpr std::array<std::string_view, 5> kScheduleNames = {
-    "data_parallel", "persistent", "split_k", "cluster_split_k", "stream_k"};
+static constexpr std::array<std::string_view, 6> kScheduleNames = {
+    "data_parallel", "persistent", "split_k", "cluster_split_k", "stream_k", "ping_pong"};
 
 /// Leaves room to step past the last index without overflow.
 static constexpr int64_t kMaxWorkIndex = int64_t{1} << 30;
@@ -83,6 +83,7 @@ Result<GridSize> tilegemm::sizeGrid(const WorkGrid &grid, const Work &work) {
     size.blocks = tiles * grid.clusterSize();
     break;
   case Schedule::Persistent:
+  case Schedule::PingPong:
     size.blocks = std::min(tiles, resident) * sharing;
     break;
   case Schedule::SplitK:

@@ -48,11 +48,13 @@ struct Enumerator {
   std::vector<Shape> tiles() const;
   std::vector<Shape> vectorTiles() const;
   std::vector<Grid> warpGrids(const Shape &tile) const;
+  std::vector<int> teamCounts(const Shape &tile, Grid warps) const;
   std::vector<Load> loads(const Plan &plan, Role role) const;
   std::vector<int> splits(const Plan &plan, Schedule schedule) const;
   std::vector<int> stageCounts(const Plan &plan) const;
 
   void chooseTiling(Plan plan);
+  void chooseLoads(Plan plan);
   void chooseSchedule(Plan plan);
   void chooseRing(Plan plan);
 };
@@ -183,6 +185,17 @@ std::vector<Grid> Enumerator::warpGrids(const Shape &tile) const {
   return grids;
 }
 
+std::vector<int> Enumerator::teamCounts(const Shape &tile, Grid warps) const {
+  if (pins.schedule)
+    return {teamsOf(*pins.schedule)};
+  // A second team needs a second tile.
+  if (atom.isAsync() && warps.size() == kWarpgroupWarps &&
+      !variesK(problem.grouping) &&
+      expectedWork(problem, {.tile = tile, .grouping = problem.grouping}).tiles > target.smCount)
+    return {1, teamsOf(Schedule::PingPong)};
+  return {1};
+}
+
 std::vector<Load> Enumerator::loads(const Plan &plan, Role role) const {
   bool isLhs = role == Role::Lhs;
   if (std::optional<Load> pinned = isLhs ? pins.loadA : pins.loadB)
@@ -256,18 +269,24 @@ std::vector<int> Enumerator::stageCounts(const Plan &plan) const {
 }
 
 void Enumerator::chooseTiling(Plan plan) {
+  plan.stages = pins.stages.value_or(0);
   for (const Shape &tile : tiles()) {
     for (Grid warps : warpGrids(tile)) {
-      plan.tiling = {&atom, tile, warps, problem.halves};
-      plan.stages = pins.stages.value_or(0);
-      for (Load lhs : loads(plan, Role::Lhs)) {
-        for (Load rhs : loads(plan, Role::Rhs)) {
-          plan.lhsLoad = lhs;
-          plan.rhsLoad = rhs;
-          if (legality.settleTiling(problem, plan))
-            chooseSchedule(plan);
-        }
+      for (int teams : teamCounts(tile, warps)) {
+        plan.tiling = {&atom, tile, warps, problem.halves, teams};
+        chooseLoads(plan);
       }
+    }
+  }
+}
+
+void Enumerator::chooseLoads(Plan plan) {
+  for (Load lhs : loads(plan, Role::Lhs)) {
+    for (Load rhs : loads(plan, Role::Rhs)) {
+      plan.lhsLoad = lhs;
+      plan.rhsLoad = rhs;
+      if (legality.settleTiling(problem, plan))
+        chooseSchedule(plan);
     }
   }
 }
@@ -282,6 +301,8 @@ void Enumerator::chooseSchedule(Plan plan) {
                                      SplitK, StreamK};
   if (target.arch->hasClusters())
     schedules.push_back(ClusterSplitK);
+  if (plan.tiling.teams > 1)
+    schedules = {PingPong};
   if (pins.schedule)
     schedules = {*pins.schedule};
 
@@ -292,7 +313,7 @@ void Enumerator::chooseSchedule(Plan plan) {
     if (schedule == StreamK && pins.splitK && !pins.schedule)
       continue;
     std::vector<Grid> clusters = {pins.cluster.value_or(Grid())};
-    if (!pins.cluster && schedule == Persistent && atom.isAsync()) {
+    if (!pins.cluster && (schedule == Persistent || schedule == PingPong) && atom.isAsync()) {
       if (problem.shape.m > grid.tile.m)
         clusters.push_back({2, 1});
       if (problem.shape.n > grid.tile.n)

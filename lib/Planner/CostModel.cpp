@@ -328,6 +328,13 @@ Estimate Model::estimate() const {
                   : grid.takesTurns() ? std::min(units, slots)
                                       : units;
 
+  double store = storeClocks(std::ceil(std::min(units, slots) / sms));
+  // A team's store runs beside the other's K loop, and its own next one waits.
+  double earlierStore =
+      plan.tiling.teams > 1
+          ? store * c.hiddenStoreShare + std::max(store - mainLoop / rounds, 0.0) / 2
+          : store;
+
   double us = 1.0 / target.clockMHz;
   const Shape &tile = grid.tile;
   return {.waves = units / slots,
@@ -336,8 +343,7 @@ Estimate Model::estimate() const {
           .startUs = (startClocks(blocks) + coldCode + fills * fill) * us,
           .mainLoopUs = mainLoop * us,
           .combineUs = combine * us,
-          .storeUs = rounds *
-                     storeClocks(std::ceil(std::min(units, slots) / sms)) * us};
+          .storeUs = ((rounds - 1) * earlierStore + store) * us};
 }
 
 Estimate tilegemm::estimate(const Problem &problem, const Target &target,

@@ -65,11 +65,15 @@ bool Legality::checkVectorTile(const Problem &problem, const Plan &plan) {
 
 bool Legality::checkInstructionLimits(const Problem &problem,
                                       const Plan &plan) {
-  const auto &[atom, tile, warps, halves] = plan.tiling;
+  const auto &[atom, tile, warps, halves, teams] = plan.tiling;
   constexpr Rule kRule = Rule::InstructionLimits;
   if (warps.size() > kMaxMultiplyingWarps)
     return reject(kRule, plan, warps.size(), " warps are more than the ",
                   kMaxMultiplyingWarps, " that may multiply");
+  if (teams > 1 && (!atom->isAsync() || warps.size() != kWarpgroupWarps ||
+                    variesK(problem.grouping)))
+    return reject(kRule, plan, "the schedule ping_pong needs wgmma, warps=4 ",
+                  "for each of its teams, and one K for all tiles");
   if (atom->isVector())
     return checkVectorTile(problem, plan);
   if (problem.grouping != Grouping::None && plan.loadsEitherBy(Load::Repack))
@@ -106,7 +110,7 @@ bool Legality::checkInstructionLimits(const Problem &problem,
 /// Each thread must hold both sums of its results, and each half of the
 /// operand's tile must be a tile of its own.
 bool Legality::checkHalves(const Plan &plan) {
-  const auto &[atom, tile, warps, halves] = plan.tiling;
+  const auto &[atom, tile, warps, halves, teams] = plan.tiling;
   if (halves == Grid())
     return true;
   bool isLhs = halves.m > 1;
@@ -145,7 +149,7 @@ bool Legality::checkRegisters(const Plan &plan, int registers) {
 
 bool Legality::settleTiling(const Problem &problem, Plan &plan) {
   const WarpTiling &tiling = plan.tiling;
-  const auto &[atom, tile, warps, halves] = tiling;
+  const auto &[atom, tile, warps, halves, teams] = tiling;
   Shape unit = plan.swap ? Shape{atom->n, atom->m, atom->k}
                          : Shape{atom->m, atom->n, atom->k};
   if (tile.m % atom->m || tile.n % atom->n || tile.k % atom->k)
@@ -206,8 +210,7 @@ bool Legality::checkCluster(const Plan &plan) {
   int sharing = grid.clusterM * grid.clusterN;
   if (sharing == 1)
     return true;
-  if (grid.schedule != Schedule::Persistent &&
-      grid.schedule != Schedule::DataParallel)
+  if (!keepsKWhole(grid.schedule))
     return reject(kRule, plan, "a multicast cluster cannot also split K");
   if (!plan.tiling.atom->isAsync() || plan.copiesThroughRegisters())
     return reject(kRule, plan, "a multicast cluster needs wgmma, and operands ",

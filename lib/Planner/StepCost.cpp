@@ -85,7 +85,7 @@ static double multiplyRate(const Target &target, const Atom &atom,
 }
 
 static double sharedMemoryBytes(const WarpTiling &tiling) {
-  const auto &[atom, tile, warps, halves] = tiling;
+  const auto &[atom, tile, warps, halves, teams] = tiling;
   if (atom->isVector())
     return 0;
   int64_t rhsReaders = atom->isAsync() ? tile.m / atom->m : warps.m;
@@ -96,7 +96,7 @@ static double sharedMemoryBytes(const WarpTiling &tiling) {
 StepCost tilegemm::stepCost(const Shape &shape, const Target &target,
                             const Plan &plan, const CostConstants &c) {
   const WarpTiling &tiling = plan.tiling;
-  const auto &[atom, tile, warps, halves] = tiling;
+  const auto &[atom, tile, warps, halves, teams] = tiling;
   StepCost cost;
 
   // Tiles are read only as far as the matrices reach.

@@ -31,6 +31,8 @@ struct WarpTiling {
   /// The tile of a gated product is two halves, which each thread's sums share
   /// equally: 1x2, or 2x1 if the operands are swapped.
   Grid halves = {};
+  /// How many such grids of warps the block has; see teamsOf.
+  int teams = 1;
 
   /// The tiling of what is stored: one of the halves.
   WarpTiling result() const {
@@ -48,9 +50,10 @@ struct WarpTiling {
   /// How often the atom repeats along M and N. One wgmma spans all columns.
   Grid repeats() const { return {rows() / atom->m, cols() / atom->n}; }
   int threads() const { return warps.size() * kWarpSize; }
+  int threadsOfAllTeams() const { return teams * threads(); }
   /// Those, and the producer warpgroup that an asynchronous atom has.
   int blockThreads() const {
-    return threads() + (atom->isAsync() ? kWarpgroupSize : 0);
+    return threadsOfAllTeams() + (atom->isAsync() ? kWarpgroupSize : 0);
   }
   int sumsPerThread() const {
     return static_cast<int>(ceilDiv(tile.m * tile.n, threads()));

@@ -39,7 +39,21 @@ enum class Schedule : uint8_t {
   /// Whole waves as in Persistent; the K steps of the tiles that are left over
   /// are shared evenly among all blocks. If K varies, those of all tiles are.
   StreamK,
+  /// As Persistent, but two teams of warps take a block's tiles in turn, so
+  /// that one stores while the other multiplies.
+  PingPong,
 };
+
+/// The sets of warps in a block that each multiply tiles of their own.
+constexpr int teamsOf(Schedule schedule) {
+  return schedule == Schedule::PingPong ? 2 : 1;
+}
+
+/// Whether each tile's K stays with one block.
+constexpr bool keepsKWhole(Schedule schedule) {
+  return schedule == Schedule::DataParallel ||
+         schedule == Schedule::Persistent || schedule == Schedule::PingPong;
+}
 
 std::string_view nameOf(Schedule schedule);
 Result<Schedule> parseSchedule(std::string_view name);

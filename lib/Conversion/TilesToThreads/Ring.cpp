@@ -100,10 +100,28 @@ static void lowerRelease(Lowering &e, ReleaseOp op) {
   });
 }
 
+static void lowerTeam(Lowering &e, TeamOp) {
+  e.yield(e.warp() / e.kernel.decisions.tiling.warps.size());
+}
+
+/// Each team has a barrier, of which the other completes a phase in each turn.
+/// A new one counts as having completed an odd phase, so turn 0 goes on.
+static void lowerBeginTurn(Lowering &e, BeginTurnOp op) {
+  Val turn = e[op.getTurn()];
+  MbarrierWaitOp::create(e, e.barrier(Barrier::Turn, turn % 2),
+                         ((turn + 3) / 2 % 2).i32());
+}
+
+static void lowerEndTurn(Lowering &e, EndTurnOp op) {
+  Val next = e.barrier(Barrier::Turn, (e[op.getTurn()] + 1) % 2);
+  e.ifThen(equal(e.lane(), 0), [&] { arrive(e, next); });
+}
+
 static void lowerRoles(Lowering &e, RolesOp op) {
   const Decisions &decisions = e.kernel.decisions;
-  int consumerWarps = decisions.tiling.warps.size();
-  RegisterShares shares = shareRegisters(decisions.tiling.threads(),
+  int consumers = decisions.tiling.threadsOfAllTeams();
+  int consumerWarps = consumers / kWarpSize;
+  RegisterShares shares = shareRegisters(consumers,
                                          e.kernel.producers == kWarpgroupSize);
   auto setRegisters = [&](int count, NVVM::SetMaxRegisterAction action) {
     if (decisions.blocksPerSm == 1 && count != shares.even)
@@ -133,5 +151,5 @@ static void lowerRoles(Lowering &e, RolesOp op) {
 
 void gemm::addRingLowerings(Lowerings &lowerings) {
   lowerings.add(lowerRing, lowerStage, lowerAcquire, lowerCommit, lowerWait,
-                lowerDrain, lowerRelease, lowerRoles);
+                lowerDrain, lowerRelease, lowerTeam, lowerBeginTurn, lowerEndTurn, lowerRoles);
 }

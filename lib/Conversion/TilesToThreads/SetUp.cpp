@@ -36,7 +36,7 @@ static void setUpBarriers(ThreadEmitter &e) {
     return;
 
   if (producers) {
-    prefetchTensorMaps(e, equal(e.thread(), tiling.threads()));
+    prefetchTensorMaps(e, equal(e.thread(), tiling.threadsOfAllTeams()));
     int stages = kernel.decisions.stages;
     initBarriers(e, Barrier::Full, stages,
                  (producers == kWarpgroupSize ? producers : 1) +
@@ -44,6 +44,8 @@ static void setUpBarriers(ThreadEmitter &e) {
     initBarriers(e, Barrier::Empty, stages,
                  tiling.warps.size() * kernel.sharers());
   }
+  if (tiling.teams > 1)
+    initBarriers(e, Barrier::Turn, tiling.teams, tiling.warps.size());
   if (hasInbox)
     initBarriers(e, Barrier::Inbox, tiling.inboxSlots(grid.splitK), 1,
                  (grid.splitK - 1) * tiling.partialBytesPerWarp());

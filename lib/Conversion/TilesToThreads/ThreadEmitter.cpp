@@ -17,10 +17,11 @@ Val ThreadEmitter::rankInCluster() {
 
 Point ThreadEmitter::warpOrigin(const WarpTiling &tiling) {
   const Atom &atom = *tiling.atom;
-  Val down = warp() % tiling.warps.m;
+  Val inTeam = kernel.decisions.tiling.teams > 1 ? warp() % tiling.warps.size() : warp();
+  Val down = inTeam % tiling.warps.m;
   return {down / atom.warps() * tiling.rows() +
               down % atom.warps() * atom.warpRows(),
-          warp() / tiling.warps.m * tiling.cols()};
+          inTeam / tiling.warps.m * tiling.cols()};
 }
 
 Point ThreadEmitter::laneOrigin(const FragmentLayout &fragment) {

@@ -26,8 +26,9 @@ struct Point {
   }
 };
 
-/// The arrays of mbarriers at the end of shared memory.
-enum class Barrier : uint8_t { Full, Empty, Inbox };
+/// The arrays of mbarriers at the end of shared memory. No schedule has both
+/// an inbox and turns.
+enum class Barrier : uint8_t { Full, Empty, Inbox, Turn = Inbox };
 
 class ThreadEmitter : public Emitter {
 public:

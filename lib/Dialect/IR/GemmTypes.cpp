@@ -72,7 +72,7 @@ LogicalResult TileType::verify(EmitError emitError, int rows, int cols,
     return failure();
   if (!layout || layout.getAtom().getAtom().isVector())
     return success();
-  auto [atom, tile, warps, halves] = tilingOf(rows, cols, layout);
+  auto [atom, tile, warps, halves, teams] = tilingOf(rows, cols, layout);
   if (tile.m % (int64_t{warps.m} * atom->warpRows()) ||
       tile.n % (int64_t{warps.n} * atom->n) || tile.k != atom->k)
     return emitError() << layout << " does not divide a tile of " << rows << "x"

@@ -129,6 +129,11 @@ Val Scheduler::tileWithStep(Val step) {
   return group.firstTile + (step - group.firstStep) / group.counts.steps;
 }
 
+static bool isConsumers(ForEachWorkOp work) {
+  auto roles = work->getParentOfType<RolesOp>();
+  return roles && roles.getConsumer().isAncestor(work->getParentRegion());
+}
+
 void Scheduler::run() {
   auto whole = [&](Val tile) { return wholeTile(tile); };
   auto part = [&](Val unit) { return partOfTile(unit); };
@@ -138,6 +143,13 @@ void Scheduler::run() {
     break;
   case Schedule::Persistent:
     emitLoop(block, tiles, blocks, whole);
+    break;
+  case Schedule::PingPong:
+    if (isConsumers(work))
+      emitLoop(block + e.emit<TeamOp>() * blocks, tiles,
+               blocks * teamsOf(grid.schedule), whole);
+    else
+      emitLoop(block, tiles, blocks, whole);
     break;
   case Schedule::SplitK:
     emitLoop(block, tiles * grid.splitK, blocks, part);

@@ -84,6 +84,7 @@ FailureOr<Decisions> gemm::decisionsOf(KernelOp kernel) {
 
   WarpTiling tiling = {&kernel.getAtomAttr().getAtom(), *config.tile,
                        *config.warps};
+  tiling.teams = teamsOf(*config.schedule);
   // The work's tile is the result's, which is a half of a gated product's.
   Grouping grouping = Grouping::None;
   kernel.walk([&](ForEachWorkOp work) { grouping = work.getGrouping(); });

@@ -47,9 +47,7 @@ static LogicalResult pinBody(KernelForm form, Config &pins) {
   pins.swap = false;
   if (form.combine)
     return success();
-  if (pins.splitK > 1 || (pins.schedule != std::nullopt &&
-                          pins.schedule != Schedule::DataParallel &&
-                          pins.schedule != Schedule::Persistent))
+  if (pins.splitK > 1 || (pins.schedule && !keepsKWhole(*pins.schedule)))
     return form.work.emitOpError(
         "has no gemm.combine, so K cannot be split; add one, or use split_k=1 "
         "and the schedule data_parallel or persistent");

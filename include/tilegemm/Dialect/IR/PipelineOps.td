@@ -123,6 +123,33 @@ def Gemm_WaitOp : Gemm_StageEventOp<"wait", "Waits until a stage is full">;
 def Gemm_ReleaseOp : Gemm_StageEventOp<"release",
     "Says that a stage has been read">;
 
+def Gemm_TeamOp : Gemm_Op<"team", [Pure]> {
+  let summary = "Which team of consumers a warp belongs to";
+  let description = [{
+    With the schedule `ping_pong`, team 0 takes a block's even turns and team 1
+    the odd ones. Both read one ring, so their K loops must run in order: each
+    lies between a `gemm.begin_turn` and a `gemm.end_turn`.
+
+    ```mlir
+    %team = gemm.team
+    ```
+  }];
+  let results = (outs Index:$team);
+  let assemblyFormat = "attr-dict";
+}
+
+class Gemm_TurnEventOp<string mnemonic, string what> : Gemm_Op<mnemonic> {
+  let summary = what;
+  let description = "```mlir\ngemm." # mnemonic # " %turn\n```";
+  let arguments = (ins Index:$turn);
+  let assemblyFormat = "$turn attr-dict";
+}
+
+def Gemm_BeginTurnOp : Gemm_TurnEventOp<"begin_turn",
+    "Waits until the other team has ended the turn before">;
+def Gemm_EndTurnOp : Gemm_TurnEventOp<"end_turn",
+    "Says that a team has waited for all of a turn's stages">;
+
 def Gemm_DrainOp : Gemm_Op<"drain"> {
   let summary = "Waits until no thread uses the ring's memory";
   let description = [{

@@ -68,7 +68,7 @@ void Lockstep::stash(ValueRange words, Value position) {
 
 /// The fragments of both operands for one atom's worth of K.
 Values Lockstep::loadSlice(Value position, int slice) {
-  const auto &[atom, tile, warps, halves] = decisions.tiling;
+  const auto &[atom, tile, warps, halves, teams] = decisions.tiling;
   auto stage = StageOp::create(e, ring, position);
   Values fragments;
   for (const Operand &operand : ArrayRef(operands).take_front(2)) {

@@ -151,32 +151,42 @@ Value ProducerConsumer::multiplyAndPromote(Value sums, Value position, Val k) {
 }
 
 void ProducerConsumer::emitConsumer() {
-  // The old work loop becomes the consumers', and carries their position.
+  // The old work loop becomes the consumers'. It carries their position, or
+  // the turn that a team finds its position from.
   ForEachWorkOp work = form.work;
-  work.getInitsMutable().append(e.index(0));
+  int teams = decisions.tiling.teams;
+  work.getInitsMutable().append(teams > 1 ? e.emit<TeamOp>() : e.index(0));
   work->moveBefore(e.getBlock(), e.getBlock()->end());
-  Value start = work.getBody()->addArgument(e.getIndexType(), work.getLoc());
+  Val carried = e(work.getBody()->addArgument(e.getIndexType(), work.getLoc()));
 
   e.setInsertionPoint(form.loop);
   e.setLoc(form.dot.getLoc());
+  Val start = carried;
+  if (teams > 1) {
+    Val steps = divideUp(e(work.getK()), tileK);
+    start = carried % positions * (steps % positions) % positions;
+    BeginTurnOp::create(e, carried);
+  }
   bool promotes = form.problem().promotesSums(*decisions.tiling.atom);
   Values last =
       e.forLoop(work.getKBegin(), work.getKEnd(), tileK,
                 Values{form.loop.getInitArgs().front(), start},
-                [&](Val k, ValueRange carried) -> Values {
-                  Value sums = carried[0], position = carried[1];
+                [&](Val k, ValueRange before) -> Values {
+                  Value sums = before[0], position = before[1];
                   WaitOp::create(e, ring, position);
                   return {promotes ? multiplyAndPromote(sums, position, k)
                                    : multiplyOverlapped(sums, position, k),
                           after(position)};
                 });
   Value sums = last[0], position = last[1];
+  if (teams > 1)
+    EndTurnOp::create(e, carried);
   if (!promotes) {
     sums = DotWaitOp::create(e, sumsType, /*pending=*/0, sums).getResult(0);
     e.ifThen(e(work.getKBegin()) < work.getKEnd(),
              [&] { ReleaseOp::create(e, ring, before(position)); });
   }
-  work.getBody()->getTerminator()->setOperands(position);
+  work.getBody()->getTerminator()->setOperands(teams > 1 ? Value(carried + teams) : position);
   replaceLoop(sums);
 }
 
