@@ -29,6 +29,8 @@ struct TensorMapDesc {
   std::array<int, 2> box = {};
   int swizzleBytes = 0;
   bool roundToTf32 = false;
+  /// Whether a miss in L2 also fetches the neighbouring cache line.
+  bool fetchesAhead = false;
   /// A third and a fourth dimension, or 0 for none. A box is 1 along both.
   int64_t layers = 0, layerStrideBytes = 0;
   int64_t laps = 0, lapStrideBytes = 0;

@@ -40,6 +40,7 @@ void fields(Param &param, auto field) {
   field("is_ragged", param.isRagged);
   field("swizzle_bytes", param.swizzleBytes);
   field("round_to_tf32", param.roundToTf32);
+  field("has_wide_tile", param.hasWideTile);
 }
 
 void fields(Repack &repack, auto field) {

@@ -127,6 +127,7 @@ TensorMap::TensorMap(ThreadEmitter &e, Value matrix, const SharedLayout &layout,
   param.isLastBox = box == Box::Last;
   param.swizzleBytes = layout.swizzleBytes();
   param.roundToTf32 = layout.type == ElementType::TF32;
+  param.hasWideTile = layout.lineBytes() * 8 >= 2 * kCacheLineBits;
   MemberOp member = memberOf(matrix);
   if (member && member.getAlong()) {
     start = e(member.getStart());

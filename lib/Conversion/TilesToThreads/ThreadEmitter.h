@@ -26,9 +26,8 @@ struct Point {
   }
 };
 
-/// The arrays of mbarriers at the end of shared memory. No schedule has both
-/// an inbox and turns.
-enum class Barrier : uint8_t { Full, Empty, Inbox, Turn = Inbox };
+/// The arrays of mbarriers at the end of shared memory.
+enum class Barrier : uint8_t { Full, Empty, Inbox, Turn };
 
 class ThreadEmitter : public Emitter {
 public:

@@ -67,32 +67,47 @@ static Val staysInL2(Emitter &e, ForEachWorkOp work, ArrayRef<Loaded> operands,
          elements;
 }
 
-/// Whether the larger of the two tiles is realigned.
+/// Whether the larger of the two tiles is realigned on its way to the ring.
 static bool realignsMost(const Decisions &decisions) {
   const Shape &tile = decisions.tiling.tile;
-  return (decisions.lhsLoad == Load::Realign && tile.m >= tile.n) ||
-         (decisions.rhsLoad == Load::Realign && tile.n >= tile.m);
+  return !decisions.tiling.atom->isVector() &&
+         ((decisions.lhsLoad == Load::Realign && tile.m >= tile.n) ||
+          (decisions.rhsLoad == Load::Realign && tile.n >= tile.m));
 }
 
 /// Memory idles while a kernel reads what was prefetched, so of large operands
 /// it asks for only as much as fills the pause between two kernels.
-static Val stepsToPrefetch(Emitter &e, ForEachWorkOp work,
+static int64_t depthForLargeOperands(const Decisions &decisions) {
+  const Atom &atom = *decisions.tiling.atom;
+  const Shape &tile = decisions.tiling.tile;
+  if (atom.isVector())
+    return tile.k / 4;
+  if (!atom.isAsync())
+    return 0;
+  int64_t stepBits = std::max(tile.m, tile.n) * tile.k * bitsOf(atom.a);
+  int64_t steps = ceilDiv(decisions.target.prefetchedBytes() * 8,
+                          decisions.target.smCount * stepBits);
+  return std::min<int64_t>(steps, decisions.stages / 2) * tile.k;
+}
+
+/// How far along K.
+static Val depthToPrefetch(Emitter &e, ForEachWorkOp work,
                            ArrayRef<Loaded> operands,
                            const Decisions &decisions) {
   // The kernel before may be writing the offsets that tell where to look.
   if (isRagged(work.getGrouping()))
     return e.index(0);
-  int ring = std::max(decisions.stages, 2);
+  int64_t ring = std::max(decisions.stages, 2) * decisions.tiling.tile.k;
   // Realigning leaves the memory idle for part of every step anyway.
   if (realignsMost(decisions))
     return e.index(ring);
   return select(staysInL2(e, work, operands, decisions.target), ring,
-                decisions.tiling.atom->isAsync() ? ring / 2 : 0);
+                depthForLargeOperands(decisions));
 }
 
 /// Of the blocks that want the same tile, one asks for it.
 static void prefetchFirstTiles(Emitter &e, ForEachWorkOp main,
-                               ArrayRef<Loaded> operands, Val steps) {
+                               ArrayRef<Loaded> operands, Val wanted) {
   OpBuilder::InsertionGuard guard(e);
   Shape tile = main.getTileShape();
   auto work = ForEachWorkOp::create(e, main.getOperands().take_front(3), tile,
@@ -103,7 +118,7 @@ static void prefetchFirstTiles(Emitter &e, ForEachWorkOp main,
 
   Val row = e(work.getRow()), col = e(work.getCol()), k = e(work.getKBegin());
   // An empty part of a split may begin past K's end.
-  Val depth = min(max(work.getKEnd() - k, 0), steps * tile.k);
+  Val depth = min(max(work.getKEnd() - k, 0), wanted);
   for (auto [matrix, isRhs, box] : operands) {
     matrix = cloneView(e, matrix, main, work);
     if (MatrixView::of(matrix).repack || traitsOf(matrix).major == Major::None)
@@ -136,8 +151,8 @@ static LogicalResult overlapLaunches(KernelOp kernel) {
         "has no pipelined K loop; run gemm-pipeline first");
 
   Emitter e(kernel.getBody()->findAncestorOpInBlock(*work));
-  Val steps = stepsToPrefetch(e, work, operands, *decisions);
-  e.ifThen(steps > 0, [&] { prefetchFirstTiles(e, work, operands, steps); });
+  Val depth = depthToPrefetch(e, work, operands, *decisions);
+  e.ifThen(depth > 0, [&] { prefetchFirstTiles(e, work, operands, depth); });
   NVVM::GriddepcontrolOp::create(e, NVVM::GridDepActionKind::wait);
   // The next kernel's prefetches are to follow a producer's loads, not to
   // compete with them.
