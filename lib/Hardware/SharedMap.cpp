@@ -29,8 +29,8 @@ SharedMap::SharedMap(const Arch &arch, const WorkGrid &grid,
   auto endWith = [&](int buffers) {
     if (tiling.atom->isVector())
       return reductionBytes(tiling, needs.lhs);
-    int64_t pieces =
-        int64_t{tiling.teams} * tiling.warps.size() * buffers * needs.result.layout.bytes();
+    int64_t pieces = int64_t{tiling.teams} * tiling.warps.size() * buffers *
+                     needs.result.layout.bytes();
     return std::max(
         ring, results + static_cast<int>(roundUp(pieces, kSharedAlignment)));
   };

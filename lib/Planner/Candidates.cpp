@@ -191,7 +191,8 @@ std::vector<int> Enumerator::teamCounts(const Shape &tile, Grid warps) const {
   // A second team needs a second tile.
   if (atom.isAsync() && warps.size() == kWarpgroupWarps &&
       !variesK(problem.grouping) &&
-      expectedWork(problem, {.tile = tile, .grouping = problem.grouping}).tiles > target.smCount)
+      expectedWork(problem, {.tile = tile, .grouping = problem.grouping})
+              .tiles > target.smCount)
     return {1, teamsOf(Schedule::PingPong)};
   return {1};
 }
@@ -313,7 +314,8 @@ void Enumerator::chooseSchedule(Plan plan) {
     if (schedule == StreamK && pins.splitK && !pins.schedule)
       continue;
     std::vector<Grid> clusters = {pins.cluster.value_or(Grid())};
-    if (!pins.cluster && (schedule == Persistent || schedule == PingPong) && atom.isAsync()) {
+    if (!pins.cluster && (schedule == Persistent || schedule == PingPong) &&
+        atom.isAsync()) {
       if (problem.shape.m > grid.tile.m)
         clusters.push_back({2, 1});
       if (problem.shape.n > grid.tile.n)

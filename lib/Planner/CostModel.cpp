@@ -330,10 +330,10 @@ Estimate Model::estimate() const {
 
   double store = storeClocks(std::ceil(std::min(units, slots) / sms));
   // A team's store runs beside the other's K loop, and its own next one waits.
-  double earlierStore =
-      plan.tiling.teams > 1
-          ? store * c.hiddenStoreShare + std::max(store - mainLoop / rounds, 0.0) / 2
-          : store;
+  double earlierStore = plan.tiling.teams > 1
+                            ? store * c.hiddenStoreShare +
+                                  std::max(store - mainLoop / rounds, 0.0) / 2
+                            : store;
 
   double us = 1.0 / target.clockMHz;
   const Shape &tile = grid.tile;

@@ -92,6 +92,7 @@ int tilegemm::workLoopRegisters(const Plan &plan) {
 int tilegemm::registerLimit(const Plan &plan) {
   if (!plan.tiling.atom->isAsync())
     return registersPerThread(plan.threads);
-  return shareRegisters(plan.tiling.threadsOfAllTeams(), plan.copiesThroughRegisters())
+  return shareRegisters(plan.tiling.threadsOfAllTeams(),
+                        plan.copiesThroughRegisters())
       .consumer;
 }

@@ -35,7 +35,8 @@ TensorMapDesc tilegemm::describeTensorMap(const Param &param, Form form,
                        .roundToTf32 = param.roundToTf32};
   // Fetching ahead serves a narrow tile's next step. A wide tile would ask for
   // each line twice, and a line that straddles two would fetch up to four.
-  map.fetchesAhead = !param.hasWideTile && strideBytes * 8 % kCacheLineBits == 0;
+  map.fetchesAhead =
+      !param.hasWideTile && strideBytes * 8 % kCacheLineBits == 0;
   if (param.isRagged) {
     // Layer i is R lines from line i on, and lap R moves that back by R lines,
     // as addresses wrap. TMA may fault if the map's own address is not mapped.
@@ -116,7 +117,8 @@ Status tilegemm::encodeTensorMap(const TensorMapDesc &map, std::byte *into) {
   std::array<cuuint32_t, 4> box = {cuuint32_t(map.box[0]),
                                    cuuint32_t(map.box[1]), 1, 1},
                             steps = {1, 1, 1, 1};
-  auto promotion = map.fetchesAhead ? CU_TENSOR_MAP_L2_PROMOTION_L2_256B : CU_TENSOR_MAP_L2_PROMOTION_L2_128B;
+  auto promotion = map.fetchesAhead ? CU_TENSOR_MAP_L2_PROMOTION_L2_256B
+                                    : CU_TENSOR_MAP_L2_PROMOTION_L2_128B;
   return driver().cuTensorMapEncodeTiled(
       slot, dataTypeOf(map), 2 + (map.layers > 0) + (map.laps > 0), map.address,
       extents.data(), strides.data(), box.data(), steps.data(),

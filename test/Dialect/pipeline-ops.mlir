@@ -31,6 +31,12 @@ func.func @ring(%position: index, %bytes: index) {
     gemm.wait %ring[%position] : !ring
     gemm.release %ring[%position] : !ring
   }
+  // CHECK:      %[[TEAM:.*]] = gemm.team
+  // CHECK-NEXT: gemm.begin_turn %[[TEAM]]
+  // CHECK-NEXT: gemm.end_turn %[[TEAM]]
+  %team = gemm.team
+  gemm.begin_turn %team
+  gemm.end_turn %team
   // CHECK: gemm.drain %0 : !ring
   gemm.drain %ring : !ring
   return

@@ -25,7 +25,7 @@
 // A repacked operand's copy is not prefetched.
 // RUN: %{opt sm_90a atom=wgmma,%{tiles},load_a=repack,pdl=1} %{check}=SMALL,BOX,WAIT
 
-// Large operands are prefetched only for a producer, or to be realigned.
+// Large operands are prefetched only for a producer or a vector atom, or to be realigned.
 // DEFINE: %{pins} =
 // DEFINE: %{large} = sed 's/256x256/4095x4095/; s/PINS/%{tiles},%{pins},pdl=1/' %s \
 // DEFINE:   | gemm-opt --gemm-attach-target=target=sm_90a
@@ -37,6 +37,13 @@
 // RUN: %{large} %{through-overlap} | FileCheck %s --check-prefix=RING -DDEPTH=128
 // REDEFINE: %{pins} = atom=wgmma,load_a=direct
 // RUN: %{large} %{through-overlap} | FileCheck %s --check-prefix=RING -DDEPTH=64
+// A producer's share of a sixteenth of L2 is three of these steps.
+// RUN: sed 's/256x256/4096x4096/; s/PINS/tile=64x80x64,stages=8,schedule=persistent,swap=0/' %s \
+// RUN:   | gemm-opt --gemm-attach-target=target=h100 %{through-overlap} \
+// RUN:   | FileCheck %s --check-prefix=RING -DDEPTH=192
+// RUN: sed 's/256x256/4096x4096/; s/PINS/atom=vector,tile=16x1x1024,swap=0,pdl=1/' %s \
+// RUN:   | gemm-opt --gemm-attach-target=target=h100 %{through-overlap} \
+// RUN:   | FileCheck %s --check-prefix=RING -DDEPTH=256
 // RING: arith.minsi %{{.*}}, %c[[DEPTH]]
 // RING: gemm.prefetch
 

@@ -21,6 +21,7 @@ PINS = words("""
     atom=vector atom=fma atom=mma atom=wgmma atom=m16n8k8 tile=16x8x16 tile=64x64x64 tile=8x8x512
     tile=1x1x1 tile=4096x8x16 warps=1 warps=2x2 warps=32 stages=1 stages=2 stages=64 cluster=2
     cluster=2x2 split_k=3 split_k=1024 schedule=stream_k schedule=persistent swap=0 swap=1
+    schedule=ping_pong
     schedule=cluster_split_k pdl=1 load_a=repack load_b=repack load_a=realign
 """)
 OPS = words("""

@@ -196,6 +196,16 @@ def test_tiles_in_turn_share_one_result_buffer(backend, target, n):
 @kernel
 @pytest.mark.sanitize
 @pytest.mark.parametrize("target", ["sm_90a"])
+@pytest.mark.parametrize("k", [0, 64, 384, 1000], ids=["empty", "step", "two_laps", "long"])
+def test_teams_keep_their_turns(backend, target, k):
+    config = "tile=64x64x64,stages=3,schedule=ping_pong,swap=0"
+    product = Product((200, 329, k), target, a=ALIGNED, b=replace(ALIGNED, order="t"))
+    replace(product, config=config, sm_count=5).check(backend)
+
+
+@kernel
+@pytest.mark.sanitize
+@pytest.mark.parametrize("target", ["sm_90a"])
 def test_part_of_k_that_begins_past_its_end(backend, target):
     config = "atom=vector,tile=4x3x512,schedule=cluster_split_k,split_k=8,pdl=1"
     bare = View(guard=0)

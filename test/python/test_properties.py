@@ -165,7 +165,7 @@ def test_any_multicast_cluster(backend, target, rng):
     product = draw_product(rng, backend, target, shape, awkward=False)
     product = replace(product, sm_count=rng.choice([4, 5, 8]))
     cluster = rng.choice(["2x1", "1x2", "4x1", "1x4"])
-    schedule = rng.choice(["persistent", "persistent", "data_parallel"])
+    schedule = rng.choice(["persistent", "ping_pong", "data_parallel"])
     check_some_candidate(rng, backend, product, f"cluster={cluster}", f"schedule={schedule}")
 
 
@@ -252,3 +252,15 @@ def test_any_fused_layer(backend, target, schedule, blocks, rng):
         layer = replace(layer, dtype=dtype, b_dtype=dtype, out_dtype=rng.choice(["bf16", "f32"]))
     layer = draw_epilogue(rng, layer, blocks=blocks)
     check_some_candidate(rng, backend, layer, *pins_of(rng, target, schedule))
+
+
+@pytest.mark.parametrize("target", ["sm_90a"])
+@pytest.mark.parametrize("form", ["dense", "batch", "rows"])
+@pytest.mark.parametrize("blocks", [False, True], ids=["epilogue", "block_scales"])
+@given(rng=randoms)
+def test_any_layer_by_two_teams(backend, target, form, blocks, rng):
+    layer = replace(draw_layer(rng, backend, target, form, "ping_pong"), sm_count=rng.randint(1, 3))
+    if blocks:
+        layer = replace(layer, dtype="e4m3", b_dtype="e4m3", out_dtype="bf16")
+    layer = draw_epilogue(rng, layer, blocks=blocks)
+    check_some_candidate(rng, backend, layer, "schedule=ping_pong")

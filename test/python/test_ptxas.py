@@ -60,6 +60,11 @@ def test_other_layouts_and_schedules(tmp_path, target, shape, dtype, layout, con
     assemble(tmp_path, target, shape, dtype, layout, config)
 
 
+@pytest.mark.parametrize("shape", ["2048x14336x4096", "2048x50257x768"])
+def test_two_teams(tmp_path, shape):
+    assemble(tmp_path, "sm_90a", shape, "bf16", "nt", "schedule=ping_pong")
+
+
 LIST = "1024x1024x1024,256x4096x512,2048x512x2048"
 SPILLING = ("sm_75-gelu", "sm_75-block-scales")
 

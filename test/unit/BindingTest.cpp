@@ -121,6 +121,17 @@ TEST_F(BindingTest, RefusesWhatTheKernelWasNotCompiledFor) {
   refuses([&] { a.sizes[1] = b.sizes[0] = 60; }, "a multiple of 8 elements");
 }
 
+TEST_F(BindingTest, FetchesAheadOnlyForNarrowTilesOfWholeCacheLines) {
+  Param param = {ParamKind::TensorMap, 0, 1, 32, 64, 64};
+  a.strides[0] = 1024;
+  EXPECT_TRUE(valueOf<TensorMapDesc>(param).fetchesAhead);
+  param.hasWideTile = true;
+  EXPECT_FALSE(valueOf<TensorMapDesc>(param).fetchesAhead);
+  param.hasWideTile = false;
+  a.strides[0] = 1024 + 8;
+  EXPECT_FALSE(valueOf<TensorMapDesc>(param).fetchesAhead);
+}
+
 TEST_F(BindingTest, RefusesWhatATensorMapCannotDescribe) {
   manifest.arguments[0].traits.alignBits = 16;
   a.strides[0] = 65;

@@ -57,8 +57,8 @@ struct Param {
   /// for kRaggedLines, its box at (place, R - n, line + n, R) has only the n
   /// lines from `line` on.
   bool isRagged = false;
-  /// Whether the tile that a tensor map's boxes fill is at least two cache lines
-  /// wide, so that L2 need not fetch more than each box asks for.
+  /// Whether the tile that a tensor map's boxes fill is at least two cache
+  /// lines wide, so that L2 need not fetch more than each box asks for.
   bool hasWideTile = false;
 
   bool operator==(const Param &) const = default;

@@ -121,8 +121,8 @@ static void lowerRoles(Lowering &e, RolesOp op) {
   const Decisions &decisions = e.kernel.decisions;
   int consumers = decisions.tiling.threadsOfAllTeams();
   int consumerWarps = consumers / kWarpSize;
-  RegisterShares shares = shareRegisters(consumers,
-                                         e.kernel.producers == kWarpgroupSize);
+  RegisterShares shares =
+      shareRegisters(consumers, e.kernel.producers == kWarpgroupSize);
   auto setRegisters = [&](int count, NVVM::SetMaxRegisterAction action) {
     if (decisions.blocksPerSm == 1 && count != shares.even)
       NVVM::SetMaxRegisterOp::create(e, count, action);
@@ -151,5 +151,6 @@ static void lowerRoles(Lowering &e, RolesOp op) {
 
 void gemm::addRingLowerings(Lowerings &lowerings) {
   lowerings.add(lowerRing, lowerStage, lowerAcquire, lowerCommit, lowerWait,
-                lowerDrain, lowerRelease, lowerTeam, lowerBeginTurn, lowerEndTurn, lowerRoles);
+                lowerDrain, lowerRelease, lowerTeam, lowerBeginTurn,
+                lowerEndTurn, lowerRoles);
 }

@@ -17,7 +17,8 @@ Val ThreadEmitter::rankInCluster() {
 
 Point ThreadEmitter::warpOrigin(const WarpTiling &tiling) {
   const Atom &atom = *tiling.atom;
-  Val inTeam = kernel.decisions.tiling.teams > 1 ? warp() % tiling.warps.size() : warp();
+  Val inTeam =
+      kernel.decisions.tiling.teams > 1 ? warp() % tiling.warps.size() : warp();
   Val down = inTeam % tiling.warps.m;
   return {down / atom.warps() * tiling.rows() +
               down % atom.warps() * atom.warpRows(),

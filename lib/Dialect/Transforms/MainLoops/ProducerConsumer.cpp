@@ -186,7 +186,8 @@ void ProducerConsumer::emitConsumer() {
     e.ifThen(e(work.getKBegin()) < work.getKEnd(),
              [&] { ReleaseOp::create(e, ring, before(position)); });
   }
-  work.getBody()->getTerminator()->setOperands(teams > 1 ? Value(carried + teams) : position);
+  work.getBody()->getTerminator()->setOperands(
+      teams > 1 ? Value(carried + teams) : position);
   replaceLoop(sums);
 }
 
