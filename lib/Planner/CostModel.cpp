@@ -47,6 +47,7 @@ private:
   double streamedMemoryBytes(double blocks, double stepsEach) const;
   double waveClocks(double blocks, double stepsEach,
                     bool isStreamed = false) const;
+  double launchClocks(double blocks) const;
   double startClocks(double blocks) const;
   double repackClocks() const;
   double combineClocks(double parts) const;
@@ -163,9 +164,10 @@ double Model::streamedMemoryBytes(double blocks, double stepsEach) const {
   double atAnEnd = std::min(stepsEach / steps, 1.0);
   std::array<double, 2> counts = readers(blocks * atAnEnd);
   for (size_t i = 0; i < counts.size(); ++i)
-    bytes += step.l2Bytes[i] *
-             std::lerp(1.0, std::min(2 / counts[i], 1.0), atAnEnd) *
-             std::max(1 - keptBytes() * counts[i] / total, 0.0);
+    bytes +=
+        step.l2Bytes[i] *
+        std::lerp(1.0, std::min(2 / counts[i], 1.0), atAnEnd) *
+        std::max(1 - c.streamedShare * keptBytes() * counts[i] / total, 0.0);
   return std::max(bytes, stepMemoryBytes);
 }
 
@@ -180,20 +182,20 @@ double Model::waveClocks(double blocks, double stepsEach,
     onSm *= 1 + room * (plan.loadsEitherBy(Load::Repack)
                             ? c.crowdingAfterRepack
                             : c.crowding * std::min(blocks / sms, 1.0));
-    if (blocks > sms)
-      rate /= 1 + c.crowdedMemory * std::min(1 - blocks / slots, 0.5);
-    // The fullest group of SMs ends last, if memory is faster than its port.
-    if (atom.isAsync() && !target.leavesSmsFree)
-      rate = std::min(rate, target.smCount * c.groupMemoryRate *
-                                std::max(blocks / slots, c.groupEvenness));
   }
+  // The fullest group of SMs ends last, the more so the faster memory is.
+  if (atom.isAsync() && !target.leavesSmsFree)
+    rate /=
+        1 + std::min(1 - blocks / slots, c.mostUnevenness) *
+                std::pow(memoryRate / target.smCount / c.groupMemoryRate, 2);
   double latency = std::max(step.ownClocks, step.waitClocks * latencyShare);
   // Few streamed blocks want the same tile at once.
   double l2Bytes =
       isStreamed ? step.l2Bytes[0] + step.l2Bytes[1] : mergedL2Bytes(blocks);
   double bytes =
       isStreamed ? streamedMemoryBytes(blocks, stepsEach) : stepMemoryBytes;
-  double throttle = blocks / sms * step.throttleClocks;
+  double throttle = blocks / sms * step.throttleClocks *
+                    (1 + isStreamed * c.streamedThrottle);
   // The rhs's loads into registers start second. Many narrow ones are better
   // started first; a few wide ones are not.
   bool isNarrow = plan.rhs.matrix.accessBits() < kMaxAccessBits;
@@ -224,14 +226,25 @@ double Model::repackClocks() const {
   return bytes > 0 ? c.repackLaunch + bytes / rate : 0;
 }
 
+double Model::launchClocks(double blocks) const {
+  if (!plan.dependentLaunch)
+    return c.launch;
+  if (!atom.isVector())
+    return c.dependentLaunch +
+           !startsEarly(blocks) *
+               (plan.blocksPerSm > 1 ? c.partlyLateStart : c.lateStart);
+  // A block that takes the place of one that has ended prefetches just as
+  // memory falls idle. One that finds room sooner gets in the way.
+  double room = std::min(1 - blocks / slots, 0.5) * std::min(blocks / sms, 1.0);
+  return c.dependentLaunch +
+         (blocks > slots ? c.vectorWavesStart : c.vectorEarlyStart * room);
+}
+
 double Model::startClocks(double blocks) const {
-  double launch = c.launch;
-  if (plan.dependentLaunch)
-    launch = c.dependentLaunch +
-             !startsEarly(blocks) *
-                 (plan.blocksPerSm > 1 ? c.partlyLateStart : c.lateStart);
-  return launch + repackClocks() +
-         atom.isAsync() * (c.producerStart + plan.stages * c.barrierStart) +
+  return launchClocks(blocks) + repackClocks() +
+         atom.isAsync() *
+             (c.producerStart + grid.takesTurns() * c.workLoopStart +
+              plan.stages * c.barrierStart) +
          (grid.clusterSize() > 1) * c.clusterStart +
          blocks / sms * c.blockStart +
          std::ceil(blocks / sms) * plan.threads / kWarpSize * c.warpStart +

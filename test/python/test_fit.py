@@ -3,23 +3,81 @@
 import csv
 import re
 
+import pytest
+
 import tilegemm
 from support import commands
 
+HEADER = ["dtype", "layout", "m", "n", "k", "sm_count", "config", "measured_us"]
+
+
+def timing(m, factor=1, target="h100", config=None):
+    """A row that took `factor` times as long as predicted."""
+    plan = tilegemm.plan(m, 4096, 4096, dtype="f16", layout="nt", target=target, config=config)
+    return ["f16", "nt", m, 4096, 4096, 132, plan["config"], factor * plan["predicted_us"]]
+
+
+def write(path, rows):
+    with path.open("w", newline="") as file:
+        csv.writer(file).writerows([HEADER, *rows])
+    return path
+
+
+def figures(name, done):
+    found = re.search(rf"{name} (?:goes )?from ([\d.]+) to ([\d.]+)", done.stderr)
+    return float(found[1]), float(found[2])
+
+
+def constants(text):
+    return {name: float(value) for name, value in re.findall(r"COST\((\w+), ([\d.e+]+)\)", text)}
+
+
+def present_constants():
+    return constants((commands.ROOT / "include/tilegemm/Planner/CostConstants.def").read_text())
+
 
 def test_fit_explains_slower_timings_and_skips_a_failed_candidate(tmp_path):
-    path = tmp_path / "timings.csv"
-    with path.open("w", newline="") as file:
-        table = csv.writer(file)
-        table.writerow(["dtype", "layout", "m", "n", "k", "sm_count", "config", "measured_us"])
-        for m in 16, 256, 4096:
-            plan = tilegemm.plan(m, 4096, 4096, dtype="f16", layout="nt", target="h100")
-            row = ["f16", "nt", m, 4096, 4096, 132, plan["config"]]
-            table.writerow([*row, 1.3 * plan["predicted_us"]])
-        table.writerow([*row, ""])
-
+    rows = [timing(m, 1.3) for m in (16, 256, 4096)]
+    path = write(tmp_path / "timings.csv", [*rows, [*rows[0][:-1], ""]])
     done = commands.run("gemm-fit", "--target", "h100", path)
     assert "timings.csv:5: it has no measured_us" in done.stderr
-    before, after = re.search(r"3 cases: the loss goes from (\S+) to (\S+),", done.stderr).groups()
-    assert float(after) < 0.5 * float(before)
-    assert "TILEGEMM_COST(memoryShare, " in done.stdout
+    before, after = figures("3 cases: the loss", done)
+    assert after < 0.5 * before
+
+
+def test_fit_comes_to_pick_the_candidate_that_was_faster(tmp_path):
+    first, second = (timing(256, config=f"split_k={parts}") for parts in (1, 2))
+    first[-1], second[-1] = second[-1], first[-1]
+    done = commands.run("gemm-fit", "--target=h100", write(tmp_path / "t.csv", [first, second]))
+    before, after = figures("speed", done)
+    assert before < after == 1
+
+
+def test_held_constants_keep_their_values(tmp_path):
+    path = write(tmp_path / "t.csv", [timing(16, 1.3)])
+    done = commands.run("gemm-fit", "--target=h100", "--hold=memoryShare,portRate", path)
+    fitted, present = constants(done.stdout), present_constants()
+    moved = {name for name in present if fitted[name] != present[name]}
+    assert "dependentLaunch" in moved
+    assert not moved & {"memoryShare", "portRate"}
+
+
+@pytest.mark.parametrize(("weight", "is_slower"), [(10, True), (0.1, False)])
+def test_files_take_the_target_and_weight_before_them(tmp_path, weight, is_slower):
+    fast = write(tmp_path / "fast.csv", [timing(16, 0.8, "h100")])
+    slow = write(tmp_path / "slow.csv", [timing(16, 1.2, "h200")])
+    present = present_constants()
+    held = ",".join(set(present) - {"dependentLaunch"})
+    files = ["--target=h100", fast, "--target=h200", f"--weight={weight}", slow]
+    fitted = constants(commands.run("gemm-fit", f"--hold={held}", *files).stdout)
+    assert (fitted["dependentLaunch"] > present["dependentLaunch"]) == is_slower
+
+
+@pytest.mark.parametrize(
+    ("flag", "message"),
+    [("--hold=speed", "'speed', which is not in"), ("--weight=0", "must be more than 0")],
+)
+def test_bad_flag_is_refused(tmp_path, flag, message):
+    done = commands.attempt("gemm-fit", "--target=h100", flag, write(tmp_path / "t.csv", []))
+    assert done.returncode == 1
+    assert message in done.stderr

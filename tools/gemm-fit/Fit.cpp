@@ -1,191 +1,181 @@
 //===- Fit.cpp - The constants that explain some timings best -------------===//
 //
-// Levenberg-Marquardt steps on the constants' logarithms. Each step weighs the
-// squared errors anew, so that what is minimised is their size, and one wild
-// timing cannot pull the fit.
+// The fit moves the constants' logarithms. The model is slow to evaluate, so
+// each round takes it to be linear near the present point, and descends the
+// loss from there within a radius that shrinks from round to round.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Fit.h"
 
+#include "Loss.h"
 #include "llvm/ADT/STLExtras.h"
 
 #include <cmath>
 #include <numeric>
 
 using namespace tilegemm;
+using llvm::ArrayRef;
 
 using Vector = std::vector<double>;
 
-static constexpr std::array kMembers = {
-#define TILEGEMM_COST(name, value) &CostConstants::name,
-#include "tilegemm/Planner/CostConstants.def"
-};
-
-/// What two timings of one kernel differ by.
-static constexpr double kNoise = 0.015;
-/// An error that all of a case's candidates share changes no pick.
-static constexpr double kSharedErrorWeight = 0.2;
 /// Holds the constants in place that the timings say little about.
 static constexpr double kPull = 2e-4;
-static constexpr int kSteps = 40;
+/// A share of a shorter time than this is worth less.
+static constexpr double kLongUs = 20;
+static constexpr int kRounds = 16, kStepsPerRound = 120;
+static constexpr double kFirstRadius = 0.27, kLastRadius = 0.03;
 
-static double dot(const Vector &a, const Vector &b) {
-  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
-}
+namespace {
+/// The logarithms of the times of all cases' candidates, case after case.
+class Times {
+public:
+  explicit Times(const Cases &cases);
+  Vector predicted(const CostConstants &constants) const;
+  Loss loss(ArrayRef<double> predicted) const;
+  double pickSpeed(ArrayRef<double> predicted) const;
 
-static Vector predictionsOf(const Cases::value_type &entry,
-                            const CostConstants &constants) {
-  const auto &[problem, target] = entry.first;
-  Vector predicted;
-  for (const Timing &timing : entry.second)
-    predicted.push_back(
-        estimate(problem, target, timing.plan, constants).totalUs());
-  return predicted;
-}
+private:
+  struct Span {
+    size_t first, size;
+    double weight;
+  };
+  const Cases &cases;
+  std::vector<Span> spans;
+  Vector measured;
+};
+} // namespace
 
-static double bestUs(const std::vector<Timing> &timings) {
-  return std::ranges::min(timings, {}, &Timing::measuredUs).measuredUs;
-}
-
-/// For each case, the weight of its shared error and then of each candidate's
-/// own. Long cases count most, as a share of their time is worth more, and so
-/// do candidates that are fast or are predicted to be.
-static Vector weightsOf(const Cases &cases, const CostConstants &constants) {
-  Vector weights;
-  for (const auto &entry : cases) {
-    Vector predicted = predictionsOf(entry, constants), own;
-    double best = bestUs(entry.second), least = std::ranges::min(predicted);
-    for (auto [timing, us] : llvm::zip(entry.second, predicted))
-      own.push_back(
-          std::pow(std::max(best / timing.measuredUs, least / us), 6));
-    double ofCase = std::cbrt(best),
-           total = std::reduce(own.begin(), own.end());
-    weights.push_back(kSharedErrorWeight * ofCase);
-    for (double weight : own)
-      weights.push_back(weight / total * ofCase);
+Times::Times(const Cases &cases) : cases(cases) {
+  double total = 0;
+  for (const Case &timed : llvm::make_second_range(cases)) {
+    double best =
+        std::ranges::min(timed.timings, {}, &Timing::measuredUs).measuredUs;
+    spans.push_back({measured.size(), timed.timings.size(),
+                     timed.weight * std::cbrt(std::min(best, kLongUs))});
+    total += spans.back().weight;
+    for (const Timing &timing : timed.timings)
+      measured.push_back(std::log(timing.measuredUs));
   }
-  double total = std::reduce(weights.begin(), weights.end());
-  for (double &weight : weights)
-    weight /= total;
-  return weights;
+  for (Span &span : spans)
+    span.weight /= total;
 }
 
-/// The errors in the times' logarithms, in the order of `weights`.
-static Vector errorsOf(const Cases &cases, const Vector &weights,
-                       const CostConstants &constants) {
-  Vector errors;
-  for (const auto &entry : cases) {
-    Vector own = predictionsOf(entry, constants);
-    double shared = 0, total = 0;
-    for (auto [i, error] : llvm::enumerate(own)) {
-      error = std::log(error / entry.second[i].measuredUs);
-      double weight = weights[errors.size() + 1 + i];
-      shared += weight * error;
-      total += weight;
-    }
-    shared /= total;
-    errors.push_back(shared);
-    for (double error : own)
-      errors.push_back(error - shared);
+Vector Times::predicted(const CostConstants &constants) const {
+  Vector times;
+  for (const auto &[key, timed] : cases)
+    for (const Timing &timing : timed.timings)
+      times.push_back(std::log(
+          estimate(key.first, key.second, timing.plan, constants).totalUs()));
+  return times;
+}
+
+Loss Times::loss(ArrayRef<double> predicted) const {
+  Loss total;
+  for (auto [first, size, weight] : spans) {
+    Loss own = lossOf(predicted.slice(first, size),
+                      ArrayRef(measured).slice(first, size));
+    total.value += weight * own.value;
+    for (double slope : own.slopes)
+      total.slopes.push_back(weight * slope);
   }
-  return errors;
+  return total;
 }
 
-static double lossOf(const Cases &cases, const Vector &weights,
-                     const CostConstants &constants) {
-  double loss = 0;
-  for (auto [weight, error] :
-       llvm::zip(weights, errorsOf(cases, weights, constants)))
-    loss += weight * std::hypot(error, kNoise);
-  return loss;
+double Times::pickSpeed(ArrayRef<double> predicted) const {
+  double total = 0;
+  for (const Span &span : spans) {
+    ArrayRef<double> guesses = predicted.slice(span.first, span.size);
+    ArrayRef<double> times = ArrayRef(measured).slice(span.first, span.size);
+    ptrdiff_t pick = std::ranges::min_element(guesses) - guesses.begin();
+    total += std::exp(std::ranges::min(times) - times[pick]);
+  }
+  return total / double(spans.size());
 }
 
 Score tilegemm::scoreOf(const Cases &cases, const CostConstants &constants) {
-  Score score = {.loss = lossOf(cases, weightsOf(cases, constants), constants)};
-  for (const auto &entry : cases) {
-    Vector predicted = predictionsOf(entry, constants);
-    ptrdiff_t pick = std::ranges::min_element(predicted) - predicted.begin();
-    score.pickSpeed += bestUs(entry.second) / entry.second[pick].measuredUs /
-                       double(cases.size());
-  }
-  return score;
+  Times times(cases);
+  Vector predicted = times.predicted(constants);
+  return {times.loss(predicted).value, times.pickSpeed(predicted)};
 }
 
 /// The present constants, each scaled by the exponential of its `drift`.
-static CostConstants constantsAt(const Vector &drift) {
+static CostConstants constantsAt(ArrayRef<Constant> free, const Vector &drift) {
   CostConstants constants;
-  for (auto [member, by] : llvm::zip(kMembers, drift))
-    constants.*member *= std::exp(by);
+  for (auto [constant, by] : llvm::zip(free, drift))
+    constants.*constant *= std::exp(by);
   return constants;
 }
 
 namespace {
-/// The loss near one point, as far as the errors are linear in the drift.
-struct Quadratic {
-  Quadratic(const Cases &cases, const Vector &weights, const Vector &drift);
-  /// The step towards the least loss. More `damping` makes it shorter.
-  Vector step(double damping) const;
+/// The model near one point, as far as it is linear in the drift.
+class Tangent {
+public:
+  Tangent(const Times &times, ArrayRef<Constant> free, const Vector &origin);
+  /// Of the loss, at `drift`.
+  Vector gradient(const Vector &drift) const;
 
-  Vector gradient;
-  std::vector<Vector> curvature;
+private:
+  const Times &times;
+  Vector origin, predicted;
+  /// Of all predictions, with respect to each constant.
+  std::vector<Vector> slopes;
 };
 } // namespace
 
-Quadratic::Quadratic(const Cases &cases, const Vector &weights,
-                     const Vector &drift) {
+Tangent::Tangent(const Times &times, ArrayRef<Constant> free,
+                 const Vector &origin)
+    : times(times), origin(origin),
+      predicted(times.predicted(constantsAt(free, origin))) {
   // Wide enough to see past the corners of the model's minima and maxima.
-  constexpr double kNudge = 0.02;
-  Vector errors = errorsOf(cases, weights, constantsAt(drift)), scales;
-  for (auto [weight, error] : llvm::zip(weights, errors))
-    scales.push_back(std::sqrt(weight / std::hypot(error, kNoise)));
-
-  std::vector<Vector> slopes;
-  for (size_t i = 0; i < drift.size(); ++i) {
-    Vector nudged = drift;
+  constexpr double kNudge = 0.03;
+  for (size_t i = 0; i < free.size(); ++i) {
+    Vector nudged = origin;
     nudged[i] += kNudge;
-    slopes.push_back(errorsOf(cases, weights, constantsAt(nudged)));
-    for (auto [slope, error, scale] : llvm::zip(slopes[i], errors, scales))
-      slope = (slope - error) / kNudge * scale;
-  }
-  for (auto [error, scale] : llvm::zip(errors, scales))
-    error *= scale;
-  for (auto [i, slope] : llvm::enumerate(slopes)) {
-    gradient.push_back(dot(slope, errors) + 2 * kPull * drift[i]);
-    curvature.emplace_back();
-    for (const Vector &other : slopes)
-      curvature[i].push_back(dot(slope, other));
-    curvature[i][i] += 2 * kPull;
+    slopes.push_back(times.predicted(constantsAt(free, nudged)));
+    for (auto [slope, time] : llvm::zip(slopes[i], predicted))
+      slope = (slope - time) / kNudge;
   }
 }
 
-Vector Quadratic::step(double damping) const {
-  constexpr int kGaussSeidelSweeps = 2000;
-  Vector step(gradient.size());
-  for (int sweep = 0; sweep < kGaussSeidelSweeps; ++sweep)
-    for (auto [i, row] : llvm::enumerate(curvature))
-      step[i] -= (gradient[i] + dot(row, step) + damping * step[i]) /
-                 (row[i] + damping);
-  return step;
+Vector Tangent::gradient(const Vector &drift) const {
+  Vector moved = predicted, gradient;
+  for (auto [ofConstant, to, from] : llvm::zip(slopes, drift, origin))
+    for (auto [time, slope] : llvm::zip(moved, ofConstant))
+      time += slope * (to - from);
+  Loss loss = times.loss(moved);
+  for (auto [ofConstant, by] : llvm::zip(slopes, drift))
+    gradient.push_back(std::inner_product(ofConstant.begin(), ofConstant.end(),
+                                          loss.slopes.begin(), 2 * kPull * by));
+  return gradient;
 }
 
-CostConstants tilegemm::fit(const Cases &cases) {
-  Vector drift(kMembers.size());
-  for (int i = 0; i < kSteps; ++i) {
-    Vector weights = weightsOf(cases, constantsAt(drift));
-    Quadratic near(cases, weights, drift);
-    std::vector<Vector> tried = {drift};
-    for (double damping : {1e-4, 1e-3, 1e-2, 1e-1, 1.0}) {
-      tried.push_back(near.step(damping));
-      for (auto [next, last] : llvm::zip(tried.back(), drift))
-        next += last;
+/// Steps by Adam's rule, as the constants' slopes differ widely in size.
+static Vector descend(const Tangent &tangent, const Vector &origin,
+                      double radius) {
+  constexpr double kMeanRate = 0.1, kSquareRate = 0.01, kFlat = 1e-5;
+  constexpr double kStepsToEdge = 30;
+  Vector drift = origin, means(origin.size()), squares(origin.size());
+  for (int step = 1; step <= kStepsPerRound; ++step) {
+    double warmth = 1 - std::pow(1 - kSquareRate, step);
+    Vector gradient = tangent.gradient(drift);
+    for (auto [by, from, slope, mean, square] :
+         llvm::zip(drift, origin, gradient, means, squares)) {
+      mean = std::lerp(mean, slope, kMeanRate);
+      square = std::lerp(square, slope * slope, kSquareRate);
+      by -= radius / kStepsToEdge * mean / (std::sqrt(square / warmth) + kFlat);
+      by = std::clamp(by, from - radius, from + radius);
     }
-    Vector best = std::ranges::min(tried, {}, [&](const Vector &at) {
-      return lossOf(cases, weights, constantsAt(at)) + kPull * dot(at, at);
-    });
-    if (best == drift)
-      break;
-    drift = best;
   }
-  return constantsAt(drift);
+  return drift;
+}
+
+CostConstants tilegemm::fit(const Cases &cases, ArrayRef<Constant> free) {
+  Times times(cases);
+  Vector drift(free.size());
+  for (int round = 0; round < kRounds; ++round)
+    drift = descend(
+        Tangent(times, free, drift), drift,
+        std::lerp(kFirstRadius, kLastRadius, double(round) / (kRounds - 1)));
+  return constantsAt(free, drift);
 }

@@ -4,6 +4,7 @@
 #define TILEGEMM_TOOLS_GEMM_FIT_FIT_H
 
 #include "tilegemm/Planner/CostModel.h"
+#include "llvm/ADT/ArrayRef.h"
 
 #include <map>
 #include <vector>
@@ -15,8 +16,12 @@ struct Timing {
   double measuredUs;
 };
 
-/// The timings of each problem on each target.
-using Cases = std::map<std::pair<Problem, Target>, std::vector<Timing>>;
+/// The timings of one problem on one target.
+struct Case {
+  std::vector<Timing> timings;
+  double weight = 1;
+};
+using Cases = std::map<std::pair<Problem, Target>, Case>;
 
 struct Score {
   double loss = 0;
@@ -25,8 +30,9 @@ struct Score {
 };
 Score scoreOf(const Cases &cases, const CostConstants &constants);
 
-/// Starts from the present constants.
-CostConstants fit(const Cases &cases);
+using Constant = double CostConstants::*;
+/// Starts from the present constants, and moves those that are `free`.
+CostConstants fit(const Cases &cases, llvm::ArrayRef<Constant> free);
 
 } // namespace tilegemm
 

@@ -19,6 +19,19 @@ namespace cl = llvm::cl;
 
 using Row = llvm::StringMap<std::string>;
 
+namespace {
+struct File {
+  std::string path, device;
+  double weight;
+};
+} // namespace
+
+static constexpr std::array kConstants = {
+#define TILEGEMM_COST(name, value)                                             \
+  std::pair(llvm::StringLiteral(#name), &CostConstants::name),
+#include "tilegemm/Planner/CostConstants.def"
+};
+
 static std::vector<std::string> fieldsOf(StringRef line) {
   std::vector<std::string> fields(1);
   bool isQuoted = false;
@@ -33,13 +46,14 @@ static std::vector<std::string> fieldsOf(StringRef line) {
   return fields;
 }
 
-static Status addTiming(const Row &row, StringRef device, Cases &cases) {
+static Status addTiming(const Row &row, const File &file, Cases &cases) {
   double measuredUs = 0;
   int smCount = 0;
   if (!llvm::to_float(row.lookup("measured_us"), measuredUs) ||
       !(measuredUs > 0) || !llvm::to_integer(row.lookup("sm_count"), smCount))
     return makeError("it has no measured_us or no sm_count");
-  TILEGEMM_TRY_ASSIGN(Target target, resolveTarget(device, nullptr, smCount));
+  TILEGEMM_TRY_ASSIGN(Target target,
+                      resolveTarget(file.device, nullptr, smCount));
   TILEGEMM_TRY_ASSIGN(Shape shape,
                       parseShape(row.lookup("m") + "x" + row.lookup("n") + "x" +
                                  row.lookup("k")));
@@ -49,25 +63,27 @@ static Status addTiming(const Row &row, StringRef device, Cases &cases) {
                                    defaultResult(type, type)));
   TILEGEMM_TRY_ASSIGN(Config config, parseConfig(row.lookup("config")));
   TILEGEMM_TRY_ASSIGN(Ranking ranking, rankPlans(problem, target, config));
-  cases[{problem, target}].push_back({ranking.plans.front(), measuredUs});
+  Case &timed = cases[{problem, target}];
+  timed.timings.push_back({ranking.plans.front(), measuredUs});
+  timed.weight = file.weight;
   return {};
 }
 
-static Status readTimings(StringRef path, StringRef device, Cases &cases) {
-  auto file = llvm::MemoryBuffer::getFile(path);
-  if (!file)
-    return makeError("cannot read ", path.str(), ": ",
-                     file.getError().message());
-  llvm::line_iterator line(**file);
+static Status readTimings(const File &file, Cases &cases) {
+  auto text = llvm::MemoryBuffer::getFile(file.path);
+  if (!text)
+    return makeError("cannot read ", file.path, ": ",
+                     text.getError().message());
+  llvm::line_iterator line(**text);
   std::vector<std::string> names = fieldsOf(line.is_at_end() ? "" : *line++);
   for (; !line.is_at_end(); ++line) {
     Row row;
     std::vector<std::string> fields = fieldsOf(*line);
     for (auto [name, field] : llvm::zip(names, fields))
       row[name] = field;
-    if (Status added = addTiming(row, device, cases); !added)
+    if (Status added = addTiming(row, file, cases); !added)
       llvm::WithColor::warning()
-          << formatv("skipping {0}:{1}: {2}\n", path, line.line_number(),
+          << formatv("skipping {0}:{1}: {2}\n", file.path, line.line_number(),
                      added.error().message);
   }
   return {};
@@ -82,8 +98,9 @@ static void printMisses(const Cases &cases, const CostConstants &constants) {
                       constants)
           .totalUs();
     };
-    Timing pick = std::ranges::min(entry.second, {}, predict);
-    Timing best = std::ranges::min(entry.second, {}, &Timing::measuredUs);
+    Timing pick = std::ranges::min(entry.second.timings, {}, predict);
+    Timing best =
+        std::ranges::min(entry.second.timings, {}, &Timing::measuredUs);
     if (best.measuredUs > 0.93 * pick.measuredUs)
       continue;
     llvm::errs() << concat(problem.shape, " on ", target.smCount, " SMs\n");
@@ -94,35 +111,73 @@ static void printMisses(const Cases &cases, const CostConstants &constants) {
   }
 }
 
-int main(int argc, char **argv) {
-  cl::list<std::string> files(
-      cl::Positional, cl::OneOrMore,
-      cl::desc("<CSV files of python -m tilegemm.bench model>"));
-  cl::opt<std::string> device(
-      "target", cl::Required,
-      cl::desc("The device that gave the timings, such as h100"));
-  cl::ParseCommandLineOptions(argc, argv,
-                              "Prints new values for CostConstants.def\n");
+/// The last value that `option` was given before `position`.
+template <typename T>
+static T valueAt(const cl::list<T> &option, unsigned position, T otherwise) {
+  for (auto [i, value] : llvm::enumerate(option))
+    if (option.getPosition(i) < position)
+      otherwise = value;
+  return otherwise;
+}
 
+static Result<std::vector<Constant>>
+constantsBut(llvm::ArrayRef<std::string> held) {
+  for (const std::string &name : held)
+    if (!llvm::is_contained(llvm::make_first_range(kConstants), name))
+      return makeError("--hold names '", name,
+                       "', which is not in CostConstants.def");
+  std::vector<Constant> free;
+  for (auto [name, constant] : kConstants)
+    if (!llvm::is_contained(held, name))
+      free.push_back(constant);
+  return free;
+}
+
+static Status fitAndPrint(llvm::ArrayRef<File> files,
+                          llvm::ArrayRef<std::string> held) {
+  TILEGEMM_TRY_ASSIGN(std::vector<Constant> free, constantsBut(held));
   Cases cases;
-  for (const std::string &path : files) {
-    if (Status read = readTimings(path, device, cases); !read) {
-      llvm::WithColor::error() << read.error().message << "\n";
-      return 1;
-    }
+  for (const File &file : files) {
+    if (!(file.weight > 0))
+      return makeError("--weight must be more than 0");
+    TILEGEMM_TRY(readTimings(file, cases));
   }
-  if (cases.empty()) {
-    llvm::WithColor::error() << "the files have no timings\n";
-    return 1;
-  }
-  CostConstants fitted = fit(cases);
-#define TILEGEMM_COST(name, value)                                             \
-  llvm::outs() << llvm::format("TILEGEMM_COST(" #name ", %.4g)\n", fitted.name);
-#include "tilegemm/Planner/CostConstants.def"
+  if (cases.empty())
+    return makeError("the files have no timings");
+
+  CostConstants fitted = fit(cases, free);
+  for (auto [name, constant] : kConstants)
+    llvm::outs() << llvm::format("TILEGEMM_COST(%s, %.4g)\n", name.data(),
+                                 fitted.*constant);
   printMisses(cases, fitted);
   Score before = scoreOf(cases, {}), after = scoreOf(cases, fitted);
   llvm::errs() << formatv("{0} cases: the loss goes from {1:f4} to {2:f4}, and "
                           "the picks' speed from {3:f3} to {4:f3}\n",
                           cases.size(), before.loss, after.loss,
                           before.pickSpeed, after.pickSpeed);
+  return {};
+}
+
+int main(int argc, char **argv) {
+  cl::list<std::string> paths(
+      cl::Positional, cl::OneOrMore,
+      cl::desc("<CSV files of python -m tilegemm.bench model>"));
+  cl::list<std::string> devices(
+      "target", cl::OneOrMore,
+      cl::desc("The device that gave the files after it, such as h100"));
+  cl::list<double> weights(
+      "weight", cl::desc("How much the files after it count (default: 1)"));
+  cl::list<std::string> held("hold", cl::CommaSeparated,
+                             cl::desc("Constants that keep their values"));
+  cl::ParseCommandLineOptions(argc, argv,
+                              "Prints new values for CostConstants.def\n");
+
+  std::vector<File> files;
+  for (auto [i, path] : llvm::enumerate(paths))
+    files.push_back({path, valueAt(devices, paths.getPosition(i), devices[0]),
+                     valueAt(weights, paths.getPosition(i), 1.0)});
+  Status done = fitAndPrint(files, held);
+  if (!done)
+    llvm::WithColor::error() << done.error().message << "\n";
+  return done ? 0 : 1;
 }
