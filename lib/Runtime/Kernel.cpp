@@ -14,6 +14,8 @@ using namespace tilegemm;
 
 /// Parameters are staged on the stack. A matmul has about a dozen.
 static constexpr size_t kMaxParams = 128;
+/// The drivers from this CUDA version on know CU_JIT_SPLIT_COMPILE.
+static constexpr int kSplitCompileVersion = 13000;
 
 int64_t tilegemm::workspaceBytes(const GridSize &size) {
   if (size.partialBytes == 0 && size.counters == 0 && size.repackedBytes == 0 &&
@@ -59,12 +61,20 @@ private:
 //===----------------------------------------------------------------------===//
 
 static Result<CUmodule> compileModule(const std::string &ptx,
-                                      const Arch &arch) {
+                                      const Manifest &manifest) {
+  const Arch &arch = *manifest.arch;
   std::array<char, 4096> log = {};
-  std::array options = {CU_JIT_ERROR_LOG_BUFFER,
-                        CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
-  std::array<void *, 2> values = {log.data(),
-                                  reinterpret_cast<void *>(log.size() - 1)};
+  std::vector options = {CU_JIT_ERROR_LOG_BUFFER,
+                         CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+  std::vector<void *> values = {log.data(),
+                                reinterpret_cast<void *>(log.size() - 1)};
+  // The kernel and its repack get a thread each.
+  int version = 0;
+  TILEGEMM_TRY(driver().cuDriverGetVersion(&version));
+  if (!manifest.repacks.empty() && version >= kSplitCompileVersion) {
+    options.push_back(CU_JIT_SPLIT_COMPILE);
+    values.push_back(reinterpret_cast<void *>(size_t{2}));
+  }
   CUmodule module = nullptr;
   CUresult code = driver().cuModuleLoadDataEx.unchecked(
       &module, ptx.c_str(), options.size(), options.data(), values.data());
@@ -102,7 +112,7 @@ Result<Kernel> Kernel::load(const Device &device, Manifest manifest,
 
   ContextScope scope(device);
   RelaxedCaptureScope relaxed;
-  TILEGEMM_TRY_ASSIGN(CUmodule module, compileModule(ptx, *manifest.arch));
+  TILEGEMM_TRY_ASSIGN(CUmodule module, compileModule(ptx, manifest));
   Kernel kernel(device, std::move(manifest), module);
   TILEGEMM_TRY(kernel.prepare());
   return kernel;

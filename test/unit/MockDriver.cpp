@@ -139,8 +139,10 @@ static CUresult allocate(CUdeviceptr *address, size_t bytes) {
   return CUDA_SUCCESS;
 }
 
-static CUresult loadModule(CUmodule *module, const void *ptx, unsigned,
-                           CUjit_option *, void **values) {
+static CUresult loadModule(CUmodule *module, const void *ptx, unsigned count,
+                           CUjit_option *options, void **values) {
+  gpu().splitLastCompile =
+      std::count(options, options + count, CU_JIT_SPLIT_COMPILE) > 0;
   if (CUresult refusal = checkUncapturedCall())
     return refusal;
   if (!std::strstr(static_cast<const char *>(ptx), ".entry")) {

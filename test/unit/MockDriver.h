@@ -45,6 +45,7 @@ struct Gpu {
   /// The size of each live allocation. They start full of garbage.
   std::map<std::byte *, size_t> memory;
   int memsets = 0, modules = 0;
+  bool splitLastCompile = false;
 };
 
 Gpu &gpu();

@@ -334,6 +334,14 @@ TEST_F(RepackTest, RepacksAndThenMultipliesOnOneStream) {
             std::tuple("kernel", stream, 128u, 65536u, 2u, true));
 }
 
+TEST_F(RepackTest, CompilesBothAtOnceIfTheDriverKnowsHow) {
+  for (int version : {12080, 13000}) {
+    gpu().cudaVersion = version;
+    ASSERT_TRUE(load());
+    EXPECT_EQ(gpu().splitLastCompile, version == 13000);
+  }
+}
+
 TEST_F(RepackTest, OrdersARepackWhoseKernelFailedToLaunch) {
   // Past the streams that have a workspace of their own.
   for (int i = 0; i < 16; ++i) {
