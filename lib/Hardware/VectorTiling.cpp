@@ -22,8 +22,11 @@ VectorTiling::VectorTiling(const WarpTiling &tiling, const MatrixTraits &matrix,
             threadsPerLine >= 1 && threadsPerLine <= threads &&
             linesPerThread >= 1 && linesPerThread <= kMaxLinesPerThread;
   RunLoad run = lhsRun(matrix, realigns);
-  rotates = isWhole && run.shifts && linesPerThread > 1 &&
-            lineGroups() % run.period == 0;
+  rotations = isWhole ? std::max(run.period / lineGroups(), 1) : 1;
+  // A second rotation pays only if it spares several lines their shifts.
+  rotates = isWhole && run.shifts &&
+            linesPerThread >= (rotations > 1 ? 4 * rotations : 2);
+  toleratesLastRows = rotates && !isAlongK;
 }
 
 int VectorTiling::sumsAcrossWarps() const {

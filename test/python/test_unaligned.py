@@ -52,6 +52,27 @@ def test_vector_atom_at_every_offset(backend, target, load, order):
         Product((1, 131, 515), target, a=a, b=b, config=vector(load)).check(backend)
 
 
+@pytest.mark.parametrize("target", ["sm_80"])
+@pytest.mark.parametrize(
+    ("dtype", "order", "tile", "warps"),
+    [
+        pytest.param("f16", "t", "1x32x256", 4, id="two-along-k"),
+        pytest.param("f16", "t", "2x32x256", 2, id="four-along-k"),
+        pytest.param("s8", "t", "1x64x256", 4, id="bytes-along-k"),
+        pytest.param("f16", "n", "1x64x64", 2, id="one-along-n"),
+        pytest.param("f16", "n", "2x256x32", 4, id="two-along-n"),
+        pytest.param("s4", "n", "1x128x64", 4, id="nibbles-along-n"),
+    ],
+)
+def test_rotated_lines_may_end_anywhere_in_a_chunk(backend, target, dtype, order, tile, warps):
+    config = f"{vector('realign')},tile={tile},warps={warps},split_k=1,swap=1"
+    for n, k in (1, 512), (3, 513), *((n, 380 + n) for n in range(127, 138)):
+        length = n if order == "n" else k
+        for guard in {"guard": 0}, {}:
+            b = View(order, offset=2 * (n % 4), padding=1 + length % 2, **guard)
+            Product((2, n, k), target, dtype, b=b, config=config).check(backend)
+
+
 @pytest.mark.sanitize
 @pytest.mark.parametrize(
     ("target", "shape", "layout", "config"),
@@ -60,6 +81,13 @@ def test_vector_atom_at_every_offset(backend, target, load, order):
         pytest.param("sm_90a", (67, 69, 131), "nn", tiled("realign"), id="producer"),
         pytest.param("sm_80", (67, 69, 131), "nn", tiled("repack"), id="repack"),
         pytest.param("sm_80", (1, 131, 515), "nn", vector("realign"), id="vector-along-n"),
+        pytest.param(
+            "sm_80",
+            (1, 131, 512),
+            "nn",
+            f"{vector('realign')},tile=1x64x64,warps=2",
+            id="last-rows",
+        ),
         pytest.param("sm_90a", (1, 131, 515), "nt", f"{vector('realign')},pdl=1", id="prefetch"),
     ],
 )

@@ -31,9 +31,14 @@ struct VectorTiling {
   bool isAlongK;
   int threads, vectors;
   int unitElements, threadsPerLine, linesPerThread;
-  /// A thread's lines are not neighbours but `lineGroups()` apart, which gives
-  /// them one shift. It can then rotate the few values that meet them instead.
+  /// A thread's lines are not neighbours but `lineGroups()` apart, which leaves
+  /// them few shifts. It can then rotate the few values that meet them instead.
   bool rotates;
+  /// How many shifts: each is that of every so many of its lines.
+  int rotations;
+  /// Whether a step needs no masks for the lhs's last rows. It loads whole
+  /// chunks anyway, and drops the sums of the rows that are not there.
+  bool toleratesLastRows;
 
   int lineGroups() const { return threads / threadsPerLine; }
 

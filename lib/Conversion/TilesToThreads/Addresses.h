@@ -56,8 +56,8 @@ public:
 
   /// Puts every place outside the matrix unless `condition` holds.
   void requireThat(Val condition);
-  /// Leaves out all checks of the matrix's edges.
-  void assumeInside() { isMasked = false; }
+  /// Without masks, it leaves out all checks of the matrix's edges.
+  void setMasks(bool masks) { isMasked = masks; }
   bool masks() const { return isMasked; }
   Val isInside(Coord step) const;
   /// The elements from there to the end of a line; negative beyond it.

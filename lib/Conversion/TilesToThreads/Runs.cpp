@@ -98,10 +98,7 @@ Val Runs::reachesPastAnEnd(const GlobalCursor &cursor,
     return select(equal(bits % bytes, 0), kNoChunk, bits & -bytes);
   };
   auto [begin, end] = cursor.span();
-  Val first = straddling(begin);
-  // Without masks, a high chunk is loaded even if the run has no part in it.
-  Val last =
-      cursor.masks() ? straddling(end) : e.bitsOfAddress(end).i32() & -bytes;
+  Val first = straddling(begin), last = straddling(end);
 
   Val isNear = (cursor.elementsBefore() < run.elements) |
                (cursor.elementsLeft({}) < reach + run.elements);
@@ -132,9 +129,14 @@ Values Runs::loadChunks(const GlobalCursor &cursor,
       continue;
     Val inLow = run.elements - (low.shift / run.elementBits).index();
     Val inHigh = select(low.shift > 0, cursor.elementsLeft({}) - inLow, 0);
-    load(low.address + run.bits() / 8,
-         cursor.masks() ? cursor.isInside({step.row, 0}) & (inHigh > step.col)
-                        : e.boolean(true));
+    Val hasHigh = inHigh > step.col;
+    // To load the low chunk again is cheaper than to fill in zeros.
+    if (cursor.masks())
+      load(low.address + run.bits() / 8,
+           cursor.isInside({step.row, 0}) & hasHigh);
+    else
+      load(low.address + select(hasHigh, run.bits() / 8, 0).i64(),
+           e.boolean(true));
     words.push_back(low.shift);
   }
   return words;
@@ -147,6 +149,7 @@ Values Runs::loadNarrowly(const GlobalCursor &cursor) const {
       Values(steps.size() * run.words(), e.i32(0)),
       [&](Val place, ValueRange carried) {
         GlobalCursor piece = cursor.movedAlongLine(place);
+        piece.setMasks(true);
         Values shifted;
         for (auto [index, step] : llvm::enumerate(steps)) {
           Values words = carried.slice(index * run.words(), run.words());
@@ -231,9 +234,9 @@ SmallVector<Values> Runs::finish(ValueRange pending) const {
 }
 
 SmallVector<Values> Runs::finishRotated(ValueRange pending) const {
-  Val shift = shiftOf(pending, 0);
   SmallVector<Values> runs(steps.size());
   for (auto [index, words] : llvm::enumerate(runs)) {
+    Val shift = shiftOf(pending, index);
     Values loaded = loadedBy(pending, index);
     if (run.masks)
       keepLowBits(e, loaded, shift + bitsInside(pending, index));

@@ -20,7 +20,7 @@ public:
   Values start(const GlobalCursor &cursor) const;
   /// Each run's elements, packed into words. Those beyond an edge are zero.
   llvm::SmallVector<Values> finish(mlir::ValueRange pending) const;
-  /// Cheaper, if all runs have one shift: each element stays where it lies in
+  /// Cheaper, if many runs have one shift: each element stays where it lies in
   /// its chunk, so they come rotated up by that many bits.
   llvm::SmallVector<Values> finishRotated(mlir::ValueRange pending) const;
   Val shiftOf(mlir::ValueRange pending, size_t index) const;

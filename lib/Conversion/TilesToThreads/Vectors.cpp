@@ -39,6 +39,11 @@ private:
   Values decode(ValueRange words, int count, ElementType from);
   /// For each column of the rhs, its values at the thread's K.
   SmallVector<Values> finishFactors();
+  /// Adds to `rows` the products of `column` and some of the lines.
+  void accumulate(Values &rows, ArrayRef<Values> lines, ValueRange column,
+                  int firstLine = 0, int stride = 1);
+  void accumulateRotated(Values &rows, ArrayRef<Values> lines,
+                         ValueRange column, int rotation);
 
   Lowering &e;
   DotDirectOp op;
@@ -47,6 +52,8 @@ private:
   RunLoad lhsRun = tiling.lhsRun(lhs, op.getRealignLhs());
   RunLoad rhsRun = tiling.rhsRun(rhs, op.getRealignRhs());
   Values lhsPending, rhsPending;
+  /// Of the thread's rows. Null unless the others were loaded without masks.
+  Val rowsInside;
 };
 } // namespace
 
@@ -58,9 +65,24 @@ Step::Step(Lowering &e, DotDirectOp op) : e(e), op(op) {
                   e.thread() % tiling.threadsPerLine * tiling.unitElements};
   Point origin = inTile.inLines(major) + Point{e[op.getRow()], e[op.getK()]};
 
+  if (tiling.toleratesLastRows && !op.getMasked()) {
+    Val rows = sizeOf(e, op.getLhs(), 0);
+    rowsInside = rows - origin.row;
+    origin.row =
+        min(origin.row, (rows - 1) / tiling.unitElements * tiling.unitElements);
+  }
+
+  auto startLhs = [&] {
+    lhsPending = start(lhsRuns(), op.getLhs(), major, origin.inLines(major));
+  };
+  // At an odd K the rhs ends in narrow loads, which are not to hold up the lhs.
+  bool isLhsFirst = tiling.isAlongK && lhsRun.shifts;
+  if (isLhsFirst)
+    startLhs();
   rhsPending = start(rhsRuns(), op.getRhs(), Major::Column,
                      {e[op.getCol()], origin.col});
-  lhsPending = start(lhsRuns(), op.getLhs(), major, origin.inLines(major));
+  if (!isLhsFirst)
+    startLhs();
 }
 
 Runs Step::lhsRuns() {
@@ -80,8 +102,7 @@ Runs Step::rhsRuns() {
 
 Values Step::start(const Runs &runs, Value matrix, Major major, Point at) {
   GlobalCursor cursor(e, matrix, major, at);
-  if (!op.getMasked())
-    cursor.assumeInside();
+  cursor.setMasks(op.getMasked());
   return runs.start(cursor);
 }
 
@@ -117,44 +138,56 @@ static void rotateDown(Values &values, Val places) {
   }
 }
 
+void Step::accumulate(Values &rows, ArrayRef<Values> lines, ValueRange column,
+                      int firstLine, int stride) {
+  for (size_t line = firstLine; line < lines.size(); line += stride) {
+    for (auto [place, value] : llvm::enumerate(lines[line])) {
+      auto [row, k] =
+          tiling.isAlongK ? std::pair(line, place) : std::pair(place, line);
+      rows[row] = isInteger(lhs.type)
+                      ? e(value) * column[k] + rows[row]
+                      : e.emit<math::FmaOp>(value, column[k], rows[row]);
+    }
+  }
+}
+
+/// The lines are rotated up, so their factors or their sums must be too.
+void Step::accumulateRotated(Values &rows, ArrayRef<Values> lines,
+                             ValueRange column, int rotation) {
+  Val places = lhsRuns().shiftOf(lhsPending, rotation) / lhsRun.elementBits;
+  if (tiling.isAlongK) {
+    Values rotated = column;
+    rotateDown(rotated, 0 - places);
+    return accumulate(rows, lines, rotated, rotation, tiling.rotations);
+  }
+  Values added(rows.size(), e.zero(rows[0].getType()));
+  accumulate(added, lines, column, rotation, tiling.rotations);
+  rotateDown(added, places);
+  for (auto [row, sum] : llvm::enumerate(rows))
+    sum = rowsInside ? select(rowsInside > row, e(sum) + added[row], sum)
+                     : e(sum) + added[row];
+}
+
 Values Step::multiply() {
   SmallVector<Values> factors = finishFactors();
-  Values sums = e.unpack(e[op.getSums()]);
-  bool rotates = tiling.rotates;
-  Runs runs = lhsRuns();
-  Val places =
-      rotates ? runs.shiftOf(lhsPending, 0) / lhsRun.elementBits : e.i32(0);
-  SmallVector<Values> lines =
-      rotates ? runs.finishRotated(lhsPending) : runs.finish(lhsPending);
+  SmallVector<Values> lines = tiling.rotates
+                                  ? lhsRuns().finishRotated(lhsPending)
+                                  : lhsRuns().finish(lhsPending);
   for (Values &line : lines)
     line = decode(line, lhsRun.elements, lhs.type);
 
+  Values sums = e.unpack(e[op.getSums()]);
   for (auto [col, column] : llvm::enumerate(factors)) {
-    // The lines are rotated up, so their factors or their sums must be too.
-    bool rotatesSums = rotates && !tiling.isAlongK;
-    if (rotates && tiling.isAlongK)
-      rotateDown(column, 0 - places);
     Values rows;
-    for (int row = 0; row < tiling.rowsPerThread(); ++row)
-      rows.push_back(rotatesSums ? e.zero(sums[0].getType())
-                                 : sums[size_t(row) * tiling.vectors + col]);
-
-    for (auto [line, values] : llvm::enumerate(lines)) {
-      for (auto [place, value] : llvm::enumerate(values)) {
-        auto [row, k] =
-            tiling.isAlongK ? std::pair(line, place) : std::pair(place, line);
-        rows[row] = isInteger(lhs.type)
-                        ? e(value) * column[k] + rows[row]
-                        : e.emit<math::FmaOp>(value, column[k], rows[row]);
-      }
-    }
-
-    if (rotatesSums)
-      rotateDown(rows, places);
-    for (auto [row, value] : llvm::enumerate(rows)) {
-      Value &sum = sums[row * tiling.vectors + col];
-      sum = rotatesSums ? Value(e(sum) + value) : value;
-    }
+    for (size_t i = col; i < sums.size(); i += tiling.vectors)
+      rows.push_back(sums[i]);
+    if (!tiling.rotates)
+      accumulate(rows, lines, column);
+    else
+      for (int rotation = 0; rotation < tiling.rotations; ++rotation)
+        accumulateRotated(rows, lines, column, rotation);
+    for (auto [row, sum] : llvm::enumerate(rows))
+      sums[row * tiling.vectors + col] = sum;
   }
   return sums;
 }

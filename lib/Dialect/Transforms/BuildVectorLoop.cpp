@@ -36,8 +36,9 @@ struct Edge {
 };
 } // namespace
 
-/// Where the steps that lie wholly inside both operands end, or null if all do.
-static Value endOfInnerSteps(Emitter &e, KernelForm form) {
+/// Where the steps that need no masks end, or null if none needs any.
+static Value endOfInnerSteps(Emitter &e, KernelForm form,
+                             const VectorTiling &tiling) {
   ForEachWorkOp work = form.work;
   Shape tile = work.getTileShape();
   Value lhs = form.lhs.getSource(), rhs = form.rhs.getSource();
@@ -46,11 +47,13 @@ static Value endOfInnerSteps(Emitter &e, KernelForm form) {
        {Edge{lhs, 1, work.getK(), tile.k}, Edge{rhs, 0, work.getK(), tile.k}})
     if (!edge.isNeverCrossed())
       end = min(end, edge.size(e) / tile.k * tile.k);
-  for (auto [edge, first] :
-       {std::pair(Edge{lhs, 0, work.getM(), tile.m}, work.getRow()),
-        std::pair(Edge{rhs, 1, work.getN(), tile.n}, work.getCol())})
+  auto require = [&](const Edge &edge, Value first, int64_t inside) {
     if (!edge.isNeverCrossed())
-      end = select(edge.size(e) - first >= edge.tile, end, 0);
+      end = select(edge.size(e) - first >= inside, end, 0);
+  };
+  require({lhs, 0, work.getM(), tile.m}, work.getRow(),
+          tiling.toleratesLastRows ? 1 : tile.m);
+  require({rhs, 1, work.getN(), tile.n}, work.getCol(), tile.n);
   return Value(end) == work.getKEnd() ? Value() : max(end, work.getKBegin());
 }
 
@@ -79,10 +82,11 @@ static LogicalResult buildVectorLoop(KernelOp kernel) {
                  })
         .front();
   };
-  Value sums = e.zero(VectorType::get(
-      VectorTiling(decisions->tiling, traitsOf(lhs)).sumsPerThread(),
-      form->dot.getType().getElementType()));
-  Value innerEnd = endOfInnerSteps(e, *form);
+  VectorTiling tiling(decisions->tiling, traitsOf(lhs),
+                      decisions->lhsLoad == Load::Realign);
+  Value sums = e.zero(VectorType::get(tiling.sumsPerThread(),
+                                      form->dot.getType().getElementType()));
+  Value innerEnd = endOfInnerSteps(e, *form, tiling);
   sums = multiply(work.getKBegin(), innerEnd ? innerEnd : work.getKEnd(), sums,
                   /*masked=*/false);
   if (innerEnd)

@@ -17,7 +17,8 @@ def Gemm_DotDirectOp : Gemm_Op<"dot_direct",
   let description = [{
     Each thread multiplies its share of the tiles at (`row`, `k`) and (`k`,
     `col`), and adds that to sums of its own. Unless it is `masked`, both tiles
-    must lie wholly inside their matrices.
+    must lie wholly inside their matrices. The exception is a column-major lhs
+    whose realigned lines are rotated: one row inside is enough.
 
     ```mlir
     %next = gemm.dot_direct %a[%row, %k], %b[%col], %own {masked}
