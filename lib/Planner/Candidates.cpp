@@ -281,8 +281,19 @@ void Enumerator::chooseTiling(Plan plan) {
   }
 }
 
+/// Twice the warps with half the loads each are faster, and fit as well.
+static bool overloadsThreads(const WarpTiling &tiling,
+                             const MatrixTraits &lhs) {
+  VectorTiling vector(tiling, lhs, /*realigns=*/true);
+  return vector.linesPerThread * vector.lhsRun(lhs, /*realigns=*/true).loads() >
+         kMaxLinesPerThread;
+}
+
 void Enumerator::chooseLoads(Plan plan) {
   for (Load lhs : loads(plan, Role::Lhs)) {
+    if (atom.isVector() && lhs == Load::Realign && !pins.tile &&
+        overloadsThreads(plan.tiling, problem.a))
+      continue;
     for (Load rhs : loads(plan, Role::Rhs)) {
       plan.lhsLoad = lhs;
       plan.rhsLoad = rhs;

@@ -41,6 +41,10 @@ private:
   }
   /// Whether so many blocks fit beside those of the same kernel before them.
   bool startsEarly(double blocks) const { return 2 * blocks <= slots; }
+  /// Whether an SM's other blocks keep the memory busy as one ends or starts.
+  bool overlapsRounds() const {
+    return atom.isVector() && plan.blocksPerSm > 1;
+  }
   double memoryBytes() const;
   std::array<double, 2> readers(double blocks) const;
   double mergedL2Bytes(double blocks) const;
@@ -241,14 +245,19 @@ double Model::launchClocks(double blocks) const {
 }
 
 double Model::startClocks(double blocks) const {
+  double starting = overlapsRounds() ? std::min(blocks, slots) : blocks;
+  // A vector atom has no later step in flight to hide a second trip behind.
+  int realignedEnds = atom.isVector() ? (plan.lhsLoad == Load::Realign) +
+                                            (plan.rhsLoad == Load::Realign)
+                                      : plan.loadsEitherBy(Load::Realign);
   return launchClocks(blocks) + repackClocks() +
          atom.isAsync() *
              (c.producerStart + grid.takesTurns() * c.workLoopStart +
               plan.stages * c.barrierStart) +
          (grid.clusterSize() > 1) * c.clusterStart +
-         blocks / sms * c.blockStart +
-         std::ceil(blocks / sms) * plan.threads / kWarpSize * c.warpStart +
-         plan.loadsEitherBy(Load::Realign) * c.realignStart;
+         starting / sms * c.blockStart +
+         std::ceil(starting / sms) * plan.threads / kWarpSize * c.warpStart +
+         realignedEnds * c.realignStart;
 }
 
 double Model::combineClocks(double parts) const {
@@ -347,6 +356,10 @@ Estimate Model::estimate() const {
                             ? store * c.hiddenStoreShare +
                                   std::max(store - mainLoop / rounds, 0.0) / 2
                             : store;
+  if (overlapsRounds())
+    earlierStore *= c.overlappedStoreShare;
+  if (atom.isVector())
+    store += c.lastStepShare * step.ownClocks;
 
   double us = 1.0 / target.clockMHz;
   const Shape &tile = grid.tile;

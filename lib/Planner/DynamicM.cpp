@@ -27,7 +27,7 @@ static constexpr size_t kPaletteSize = 16;
 static constexpr int64_t kMaxPaletteRows = 8192;
 /// A program that never repeats a shape must not fill the memory.
 static constexpr size_t kMaxPalettes = 4096;
-static constexpr size_t kMaxThreads = 8;
+static constexpr size_t kMaxThreads = 16;
 static constexpr std::array<int64_t, kPaletteSize> kLadder = {
     1,   4,   8,   16,   32,   64,   128,  192,
     256, 512, 768, 1024, 1536, 2048, 4096, kMaxPaletteRows};

@@ -37,7 +37,9 @@ struct Loading {
 
 static Loading vectorLoading(const Plan &plan, const CostConstants &c) {
   const Atom &atom = *plan.tiling.atom;
-  const MatrixTraits &a = plan.lhs.matrix, &b = plan.rhs.matrix;
+  MatrixTraits a = plan.lhs.matrix, b = plan.rhs.matrix;
+  // Only the last step meets the end of the rhs's columns.
+  b.extentBits = kMaxAccessBits;
   VectorTiling tiling(plan.tiling, a, plan.lhsLoad == Load::Realign);
   RunLoad lhs = tiling.lhsRun(a, plan.lhsLoad == Load::Realign);
   RunLoad rhs = tiling.rhsRun(b, plan.rhsLoad == Load::Realign);
@@ -46,7 +48,8 @@ static Loading vectorLoading(const Plan &plan, const CostConstants &c) {
   loading.add(1.0 * tiling.vectors * tiling.depthPerThread() / rhs.elements,
               rhs, b.type, atom.b, c);
   if (tiling.rotates)
-    loading.instructions -= (tiling.linesPerThread - 1) * c.shiftCost;
+    loading.instructions -=
+        (tiling.linesPerThread - tiling.rotations) * c.shiftCost;
   return loading;
 }
 

@@ -123,7 +123,7 @@ def test_sms_are_left_free(sm_count, m):
     assert plan(m, 4096, 4096, "h100", sm_count=sm_count)["blocks"] <= sm_count
 
 
-def test_idle_sms_cost_time_only_where_memory_is_fast():
+def test_idle_sms_cost_more_time_where_memory_is_faster():
     def cost_of_idling(device):
         idle, busy = (
             plan(64, 14336, 4096, device, config=f"tile=64x{n}x128,split_k=1,swap=0")
@@ -132,7 +132,7 @@ def test_idle_sms_cost_time_only_where_memory_is_fast():
         assert (idle["blocks"], busy["blocks"]) == (112, 128)
         return idle["predicted_us"] / busy["predicted_us"]
 
-    assert cost_of_idling("h100") < 1.02 < 1.05 < cost_of_idling("h200")
+    assert 1 < cost_of_idling("h100") < 1.05 < cost_of_idling("h200")
 
 
 def test_scales_by_blocks_cost_time_in_each_step():
