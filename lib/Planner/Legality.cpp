@@ -70,10 +70,16 @@ bool Legality::checkInstructionLimits(const Problem &problem,
   if (warps.size() > kMaxMultiplyingWarps)
     return reject(kRule, plan, warps.size(), " warps are more than the ",
                   kMaxMultiplyingWarps, " that may multiply");
-  if (teams > 1 && (!atom->isAsync() || warps.size() != kWarpgroupWarps ||
-                    variesK(problem.grouping)))
-    return reject(kRule, plan, "the schedule ping_pong needs wgmma, warps=4 ",
-                  "for each of its teams, and one K for all tiles");
+  if (teams > 1 && variesK(problem.grouping))
+    return reject(kRule, plan,
+                  "the schedule ping_pong needs one K for all tiles");
+  if (teams > 1 && !atom->isAsync())
+    return reject(kRule, plan,
+                  "the schedule ping_pong needs wgmma, which takes sm_90a and ",
+                  "tiles of a multiple of 64 rows");
+  if (teams > 1 && warps.size() != kWarpgroupWarps)
+    return reject(kRule, plan,
+                  "the schedule ping_pong needs warps=4 for each of its teams");
   if (atom->isVector())
     return checkVectorTile(problem, plan);
   if (problem.grouping != Grouping::None && plan.loadsEitherBy(Load::Repack))

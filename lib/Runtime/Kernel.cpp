@@ -14,7 +14,8 @@ using namespace tilegemm;
 
 /// Parameters are staged on the stack. A matmul has about a dozen.
 static constexpr size_t kMaxParams = 128;
-/// The drivers from this CUDA version on know CU_JIT_SPLIT_COMPILE.
+/// CU_JIT_SPLIT_COMPILE, which headers and drivers know from this version on.
+static constexpr auto kSplitCompile = static_cast<CUjit_option>(34);
 static constexpr int kSplitCompileVersion = 13000;
 
 int64_t tilegemm::workspaceBytes(const GridSize &size) {
@@ -72,7 +73,7 @@ static Result<CUmodule> compileModule(const std::string &ptx,
   int version = 0;
   TILEGEMM_TRY(driver().cuDriverGetVersion(&version));
   if (!manifest.repacks.empty() && version >= kSplitCompileVersion) {
-    options.push_back(CU_JIT_SPLIT_COMPILE);
+    options.push_back(kSplitCompile);
     values.push_back(reinterpret_cast<void *>(size_t{2}));
   }
   CUmodule module = nullptr;

@@ -55,7 +55,10 @@
 // BOTH: a multicast cluster cannot also split K; cluster=1x1 would be legal
 
 // RUN: %{not-opt sm_90a tile=128x64x64,warps=8x1,schedule=ping_pong,swap=0} %{refuses}=TEAMS
-// TEAMS: the schedule ping_pong needs wgmma, warps=4 for each of its teams, and one K for all tiles; schedule=
+// TEAMS: the schedule ping_pong needs warps=4 for each of its teams; schedule=
+
+// RUN: %{not-opt sm_90a tile=32x64x64,schedule=ping_pong,swap=0} %{refuses}=LOW
+// LOW: the schedule ping_pong needs wgmma, which takes sm_90a and tiles of a multiple of 64 rows
 
 // RUN: %{not-opt sm_90a atom=mma,tile=64x64x32,warps=2x2,schedule=persistent,cluster=2x1} %{refuses}=TMA
 // TMA: a multicast cluster needs wgmma, and operands that TMA can load; cluster=1x1

@@ -81,3 +81,10 @@ def test_bad_flag_is_refused(tmp_path, flag, message):
     done = commands.attempt("gemm-fit", "--target=h100", flag, write(tmp_path / "t.csv", []))
     assert done.returncode == 1
     assert message in done.stderr
+
+
+def test_flag_after_the_last_file_is_refused(tmp_path):
+    done = commands.attempt(
+        "gemm-fit", "--target=h100", write(tmp_path / "t.csv", []), "--weight=2"
+    )
+    assert "go before the files" in done.stderr

@@ -141,8 +141,7 @@ static CUresult allocate(CUdeviceptr *address, size_t bytes) {
 
 static CUresult loadModule(CUmodule *module, const void *ptx, unsigned count,
                            CUjit_option *options, void **values) {
-  gpu().splitLastCompile =
-      std::count(options, options + count, CU_JIT_SPLIT_COMPILE) > 0;
+  gpu().jitOptions.assign(options, options + count);
   if (CUresult refusal = checkUncapturedCall())
     return refusal;
   if (!std::strstr(static_cast<const char *>(ptx), ".entry")) {

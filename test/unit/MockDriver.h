@@ -45,7 +45,8 @@ struct Gpu {
   /// The size of each live allocation. They start full of garbage.
   std::map<std::byte *, size_t> memory;
   int memsets = 0, modules = 0;
-  bool splitLastCompile = false;
+  /// Those of the last module that was loaded.
+  std::vector<int> jitOptions;
 };
 
 Gpu &gpu();

@@ -335,10 +335,12 @@ TEST_F(RepackTest, RepacksAndThenMultipliesOnOneStream) {
 }
 
 TEST_F(RepackTest, CompilesBothAtOnceIfTheDriverKnowsHow) {
+  constexpr int kSplitCompile = 34;
   for (int version : {12080, 13000}) {
     gpu().cudaVersion = version;
     ASSERT_TRUE(load());
-    EXPECT_EQ(gpu().splitLastCompile, version == 13000);
+    EXPECT_EQ(std::ranges::count(gpu().jitOptions, kSplitCompile),
+              version == 13000);
   }
 }
 

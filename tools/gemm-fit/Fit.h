@@ -19,7 +19,8 @@ struct Timing {
 /// The timings of one problem on one target.
 struct Case {
   std::vector<Timing> timings;
-  double weight = 1;
+  /// The largest of their files'.
+  double weight = 0;
 };
 using Cases = std::map<std::pair<Problem, Target>, Case>;
 

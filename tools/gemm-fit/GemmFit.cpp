@@ -65,7 +65,7 @@ static Status addTiming(const Row &row, const File &file, Cases &cases) {
   TILEGEMM_TRY_ASSIGN(Ranking ranking, rankPlans(problem, target, config));
   Case &timed = cases[{problem, target}];
   timed.timings.push_back({ranking.plans.front(), measuredUs});
-  timed.weight = file.weight;
+  timed.weight = std::max(timed.weight, file.weight);
   return {};
 }
 
@@ -172,6 +172,12 @@ int main(int argc, char **argv) {
   cl::ParseCommandLineOptions(argc, argv,
                               "Prints new values for CostConstants.def\n");
 
+  if (std::max(devices.Option::getPosition(), weights.Option::getPosition()) >
+      paths.getPosition(paths.size() - 1)) {
+    llvm::WithColor::error()
+        << "--target and --weight go before the files that they apply to\n";
+    return 1;
+  }
   std::vector<File> files;
   for (auto [i, path] : llvm::enumerate(paths))
     files.push_back({path, valueAt(devices, paths.getPosition(i), devices[0]),

@@ -49,6 +49,9 @@ Val ThreadEmitter::globalAddress(Value bits) {
 }
 
 Val ThreadEmitter::barrier(Barrier kind, Term index) {
+  static_assert((llvm::to_underlying(Barrier::Turn) + 1) * kMaxStages *
+                    kMbarrierBytes <=
+                kBarrierBytes);
   int first = kernel.manifest.sharedBytes - kBarrierBytes +
               llvm::to_underlying(kind) * kMaxStages * kMbarrierBytes;
   return offset(shared(first), materialize(index) * kMbarrierBytes);

@@ -52,7 +52,7 @@ private:
   RunLoad lhsRun = tiling.lhsRun(lhs, op.getRealignLhs());
   RunLoad rhsRun = tiling.rhsRun(rhs, op.getRealignRhs());
   Values lhsPending, rhsPending;
-  /// Of the thread's rows. Null unless the others were loaded without masks.
+  /// How many of the thread's rows exist, if the loads do not mask the rest.
   Val rowsInside;
 };
 } // namespace
@@ -68,6 +68,9 @@ Step::Step(Lowering &e, DotDirectOp op) : e(e), op(op) {
   if (tiling.toleratesLastRows && !op.getMasked()) {
     Val rows = sizeOf(e, op.getLhs(), 0);
     rowsInside = rows - origin.row;
+    // At the matrix's end, a narrow load must stop with its line.
+    lhsRun.pieceElements =
+        tiling.lhsRun(traitsOf(op.getLhs()), /*realigns=*/true).pieceElements;
     origin.row =
         min(origin.row, (rows - 1) / tiling.unitElements * tiling.unitElements);
   }

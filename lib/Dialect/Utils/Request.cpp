@@ -50,7 +50,7 @@ static LogicalResult pinBody(KernelForm form, Config &pins) {
   if (pins.splitK > 1 || (pins.schedule && !keepsKWhole(*pins.schedule)))
     return form.work.emitOpError(
         "has no gemm.combine, so K cannot be split; add one, or use split_k=1 "
-        "and the schedule data_parallel or persistent");
+        "and the schedule data_parallel, persistent or ping_pong");
   pins.splitK = 1;
   return success();
 }

@@ -163,6 +163,8 @@ void ProducerConsumer::emitConsumer() {
   e.setLoc(form.dot.getLoc());
   Val start = carried;
   if (teams > 1) {
+    // Only the tiles of left-over rows may have fewer steps, and they come
+    // last.
     Val steps = divideUp(e(work.getK()), tileK);
     start = carried % positions * (steps % positions) % positions;
     BeginTurnOp::create(e, carried);
@@ -171,8 +173,8 @@ void ProducerConsumer::emitConsumer() {
   Values last =
       e.forLoop(work.getKBegin(), work.getKEnd(), tileK,
                 Values{form.loop.getInitArgs().front(), start},
-                [&](Val k, ValueRange before) -> Values {
-                  Value sums = before[0], position = before[1];
+                [&](Val k, ValueRange state) -> Values {
+                  Value sums = state[0], position = state[1];
                   WaitOp::create(e, ring, position);
                   return {promotes ? multiplyAndPromote(sums, position, k)
                                    : multiplyOverlapped(sums, position, k),
