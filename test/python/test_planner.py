@@ -130,9 +130,9 @@ def test_idle_sms_cost_more_time_where_memory_is_faster():
             for n in (128, 112)
         )
         assert (idle["blocks"], busy["blocks"]) == (112, 128)
-        return idle["predicted_us"] / busy["predicted_us"]
+        return idle["predicted_us"] / busy["predicted_us"] - 1
 
-    assert 1 < cost_of_idling("h100") < 1.05 < cost_of_idling("h200")
+    assert 0 < 1.5 * cost_of_idling("h100") < cost_of_idling("h200")
 
 
 def test_scales_by_blocks_cost_time_in_each_step():

@@ -66,7 +66,8 @@ def test_vector_atom_at_every_offset(backend, target, load, order):
 )
 def test_rotated_lines_may_end_anywhere_in_a_chunk(backend, target, dtype, order, tile, warps):
     config = f"{vector('realign')},tile={tile},warps={warps},split_k=1,swap=1"
-    for n, k in (1, 512), (3, 513), *((n, k) for n in range(127, 137) for k in (512, 380 + n)):
+    sizes = [(n, k) for n in range(127, 137) for k in (512, 380 + n)]
+    for n, k in (1, 512), (3, 513), *sizes:
         length = n if order == "n" else k
         odd = View(order, offset=2 * (n % 4), padding=1 + length % 2)
         even = View(order, padding=(2 - length) % 4, guard=0)
