@@ -60,6 +60,9 @@
 // RUN: %{not-opt sm_90a tile=32x64x64,schedule=ping_pong,swap=0} %{refuses}=LOW
 // LOW: the schedule ping_pong needs wgmma, which takes sm_90a and tiles of a multiple of 64 rows
 
+// RUN: not gemm-compile --shape 256x256x256 --k-groups 4 --target h100 --config schedule=ping_pong 2>&1 | FileCheck %s --check-prefix=DEPTHS
+// DEPTHS: the schedule ping_pong needs one K for all tiles; schedule=
+
 // RUN: %{not-opt sm_90a atom=mma,tile=64x64x32,warps=2x2,schedule=persistent,cluster=2x1} %{refuses}=TMA
 // TMA: a multicast cluster needs wgmma, and operands that TMA can load; cluster=1x1
 
