@@ -60,6 +60,8 @@ endfunction()
 
 set(stamps "")
 file(GLOB_RECURSE unbuilt CONFIGURE_DEPENDS lib/*.cpp python/*.cpp test/*.cpp tools/*.cpp)
+# This one needs the headers of CUTLASS, which the scripts do not install.
+list(REMOVE_ITEM unbuilt ${PROJECT_SOURCE_DIR}/test/python/data/cute_layouts.cpp)
 set(folders ${PROJECT_SOURCE_DIR})
 while(folders)
   list(POP_FRONT folders folder)

@@ -106,8 +106,9 @@ const tilegemm_error *tilegemm_compile(const char *source, const char *config,
 /** Checks the arguments, and enqueues the product on `stream`, a CUstream or a
  *  cudaStream_t. They are in the op's order: A, B, C, offsets, up, scale_a,
  *  scale_b, scale_up, weight_scale, weight_zero, weight_scale_up,
- *  weight_zero_up, counts, layers, a_rows, c_rows, norm_weight, norm_epsilon,
- *  aux, aux_up, and the inputs but C, less those that the op lacks.
+ *  weight_zero_up, microscale_a, microscale_b, microscale_up, counts, layers,
+ *  a_rows, c_rows, norm_weight, norm_epsilon, aux, aux_up, and the inputs but
+ *  C, less those that the op lacks.
  *
  *  With a null `workspace`, the runtime supplies any that is needed. The
  *  caller's own is on the GPU, aligned to 16 bytes, zeroed before its first use

@@ -181,9 +181,10 @@ def GemmOverlapLaunches : Pass<"gemm-overlap-launches", "KernelOp"> {
 }
 
 def GemmBuildVectorLoop : Pass<"gemm-build-vector-loop", "KernelOp"> {
-  let summary = "Stream the operands of a `vector` atom past shared memory";
+  let summary = "Stream the operands of a vector atom past shared memory";
   let description = [{
-    The K loop becomes one without bounds checks, and one with them for the
+    With `vector_mma`, the K loop becomes a `gemm.dot_streamed`. With `vector`,
+    it becomes one without bounds checks, and one with them for the
     steps that reach past an edge. The second is left out where the sizes are
     known to divide.
   }];

@@ -90,8 +90,7 @@ Result<Program> Program::parse(std::string_view source, std::string_view name) {
 
 Result<Program> Program::build(const Signature &signature) {
   Problem problem = problemOf(signature, {});
-  TILEGEMM_TRY(checkTypes(problem.a.type, problem.b.type, problem.accumulator,
-                          problem.c.type));
+  TILEGEMM_TRY(checkTypes(problem));
   auto state = std::make_unique<State>();
   state->module = buildMatmul(&state->context, signature);
   if (failed(verify(*state->module)))
@@ -124,6 +123,8 @@ Result<SourceArguments> Program::arguments() const {
     return state->takeErrors();
   return *traced;
 }
+
+void Program::skipVerifying() { state->verifies = false; }
 
 Status Program::lower(const Target &target, const Config &pins) {
   if (!isLowered()) {

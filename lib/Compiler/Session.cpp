@@ -49,6 +49,7 @@ std::optional<Target> Session::target() const {
 
 Status Session::run(ModuleOp op, function_ref<void(OpPassManager &)> build) {
   PassManager passes(&context, ModuleOp::getOperationName());
+  passes.enableVerifier(verifies);
   build(passes);
   return succeeded(passes.run(op)) ? Status() : takeErrors();
 }

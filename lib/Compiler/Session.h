@@ -30,6 +30,7 @@ struct Session {
   mlir::OwningOpRef<mlir::ModuleOp> module;
   std::string errors;
   std::vector<std::string> remarks;
+  bool verifies = true;
 };
 
 /// Sets the target, and puts `pins` over those of each product and kernel.

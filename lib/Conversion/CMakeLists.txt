@@ -5,6 +5,7 @@ add_tilegemm_mlir_library(TileGemmConversion
   TilesToThreads/Codes.cpp
   TilesToThreads/Copies.cpp
   TilesToThreads/Dequantize.cpp
+  TilesToThreads/Descriptors.cpp
   TilesToThreads/Dots.cpp
   TilesToThreads/Elementwise.cpp
   TilesToThreads/Fragments.cpp
@@ -26,6 +27,8 @@ add_tilegemm_mlir_library(TileGemmConversion
   TilesToThreads/SetUp.cpp
   TilesToThreads/SharedTiles.cpp
   TilesToThreads/Store.cpp
+  TilesToThreads/StreamedDot.cpp
+  TilesToThreads/TensorMemory.cpp
   TilesToThreads/ThreadEmitter.cpp
   TilesToThreads/TilesToThreads.cpp
   TilesToThreads/Units.cpp

@@ -10,12 +10,14 @@ add_tilegemm_library(TileGemmEmulatedDevice
   Device/GlobalMemory.cpp
   Device/Scheduler.cpp
   Device/SharedMemory.cpp
+  Device/TensorMemory.cpp
   Instructions/Approximations.cpp
   Instructions/Arithmetic.cpp
   Instructions/AsyncCopy.cpp
   Instructions/Control.cpp
   Instructions/Memory.cpp
   Instructions/Mma.cpp
+  Instructions/Tcgen05.cpp
   Instructions/Wgmma.cpp
   LINK TileGemmRuntime Boost::context)
 target_include_directories(TileGemmEmulatedDevice PRIVATE .)

@@ -115,8 +115,9 @@ public:
   Table(Operation *op, OpBuilder &builder) : op(op), builder(builder) {}
 
   Row lookUp() {
-    for (auto part : {&Table::control, &Table::memory, &Table::asyncCopies,
-                      &Table::multiplies, &Table::approximations})
+    for (auto part :
+         {&Table::control, &Table::memory, &Table::asyncCopies,
+          &Table::multiplies, &Table::tensorMemory, &Table::approximations})
       if (Row row = (this->*part)())
         return row;
     return std::nullopt;
@@ -129,6 +130,7 @@ private:
   Row memory();
   Row asyncCopies();
   Row multiplies();
+  Row tensorMemory();
   Row approximations();
 
   Value constant(uint32_t value) {
@@ -367,6 +369,11 @@ Table::Row Table::multiplies() {
       })
       .Case([&](gemm::MmaSyncOp op) {
         const Atom &atom = op.getAtom().getAtom();
+        if (atom.scale)
+          return perWarp<mmaSyncScaled>(
+              {constant(formOf(atom, atom.n)), op.getLhs(), op.getRhs(),
+               op.getAcc(), op.getScales()[0], op.getScales()[1],
+               constant(llvm::to_underlying(*atom.scale))});
         return perWarp<mmaSync>({constant(formOf(atom, atom.n)), op.getLhs(),
                                  op.getRhs(), op.getAcc()});
       })
@@ -390,6 +397,94 @@ Table::Row Table::multiplies() {
             return std::nullopt;
           calls.append(perWarpgroup<collectSums>(
               {constant(bytesOf(accumulators)), accumulators}));
+        }
+        return calls;
+      })
+      .Default(std::nullopt);
+}
+
+static std::optional<Tcgen05Kind> kindOf(NVVM::Tcgen05MMAKind kind) {
+  switch (kind) {
+  case NVVM::Tcgen05MMAKind::F16:
+    return Tcgen05Kind::F16;
+  case NVVM::Tcgen05MMAKind::TF32:
+    return Tcgen05Kind::Tf32;
+  case NVVM::Tcgen05MMAKind::F8F6F4:
+    return Tcgen05Kind::F8;
+  case NVVM::Tcgen05MMAKind::I8:
+    return Tcgen05Kind::I8;
+  }
+  return std::nullopt;
+}
+
+/// The lanes of tensor memory that a load or a store of `words` spans, or 0 if
+/// its shape is not emulated.
+static uint32_t lanesOf(NVVM::Tcgen05LdStShape shape, Value words) {
+  using enum NVVM::Tcgen05LdStShape;
+  if (shape == SHAPE_16X256B && bytesOf(words) % 16 == 0)
+    return 16;
+  return shape == SHAPE_32X32B ? 32 : 0;
+}
+
+Table::Row Table::tensorMemory() {
+  using namespace NVVM;
+  if (auto group = op->getAttrOfType<CTAGroupKindAttr>("group");
+      group && group.getValue() != CTAGroupKind::CTA_1)
+    return std::nullopt;
+  return Switch(op)
+      .Case([](Tcgen05AllocOp op) {
+        return perWarp<allocateColumns>({op.getAddr(), op.getNCols()});
+      })
+      .Case([](Tcgen05DeallocOp op) {
+        return perWarp<freeColumns>({op.getTaddr(), op.getNCols()});
+      })
+      .Case([](Tcgen05RelinquishAllocPermitOp) {
+        return perWarp<relinquishPermit>();
+      })
+      .Case([&](Tcgen05MMAOp op) -> Row {
+        std::optional<Tcgen05Kind> kind = ::kindOf(op.getKind());
+        if (!kind || op.getCtaGroup() != CTAGroupKind::CTA_1 ||
+            !op.getMatrixA().getType().isInteger(64) || op.getScaleInputD() ||
+            op.getDisableOutputLane() || op.getAShift() ||
+            op.getCollectorOp() != Tcgen05MMACollectorOp::DISCARD)
+          return std::nullopt;
+        return perThread<tcgen05Mma>({constant(llvm::to_underlying(*kind)),
+                                      op.getMatrixD(), op.getMatrixA(),
+                                      op.getMatrixB(), op.getIdesc(),
+                                      op.getEnableInputD()});
+      })
+      .Case([](Tcgen05CommitOp op) -> Row {
+        if (op.getMulticastMask())
+          return std::nullopt;
+        return perThread<commitTcgen05>(op.getAddr());
+      })
+      .Case([&](Tcgen05FenceOp op) {
+        return perThread<fenceTcgen05>(
+            constant(op.getKind() == Tcgen05FenceKind::BEFORE_THREAD_SYNC));
+      })
+      .Case([&](Tcgen05LdOp op) -> Row {
+        uint32_t lanes = lanesOf(op.getShape(), op);
+        if (!lanes || op.getPack())
+          return std::nullopt;
+        return perWarp<loadColumns>(
+            {op.getTmemAddr(), constant(lanes), constant(bytesOf(op) / 4)});
+      })
+      .Case([&](Tcgen05StOp op) -> Row {
+        uint32_t lanes = lanesOf(op.getShape(), op.getVal());
+        if (!lanes || op.getUnpack())
+          return std::nullopt;
+        return perWarp<storeColumns>({op.getTmemAddr(), constant(lanes),
+                                      constant(bytesOf(op.getVal()) / 4),
+                                      op.getVal()});
+      })
+      .Case([](Tcgen05WaitOp) { return perWarp<waitForColumns>(); })
+      .Case([&](gemm::Tcgen05WaitLdOp op) -> Row {
+        Calls calls = perWarp<waitForColumns>();
+        for (Value words : op.getLoaded()) {
+          if (bytesOf(words) > Registers::kResultBytes)
+            return std::nullopt;
+          calls.append(
+              perWarp<collectColumns>({constant(bytesOf(words) / 4), words}));
         }
         return calls;
       })

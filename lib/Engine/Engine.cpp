@@ -102,6 +102,9 @@ static Result<Setup> makeSetup(Device *device, const MatmulOptions &options) {
 static Result<Program> lower(const KernelKey &key) {
   const auto &[device, target, signature, config] = key;
   TILEGEMM_TRY_ASSIGN(auto program, Program::build(signature));
+  // A call on a GPU is waiting. The emulator is there to check all it can.
+  if (device)
+    program.skipVerifying();
   TILEGEMM_TRY(program.lower(target, config));
   return program;
 }
@@ -197,8 +200,7 @@ Engine::State::kernelFor(const Arrangement &call,
                           &MatrixRef::empty))
     return nullptr;
   Problem problem = problemOf(signature, sizes);
-  TILEGEMM_TRY(checkTypes(problem.a.type, problem.b.type, problem.accumulator,
-                          problem.c.type));
+  TILEGEMM_TRY(checkTypes(problem));
   if (options.emulate)
     TILEGEMM_TRY(
         checkEmulationLimit(sizes, signature.grouping, *options.emulate));

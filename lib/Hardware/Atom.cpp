@@ -17,6 +17,7 @@ struct AtomRow {
   ElementType accumulator;
   double rate;
   bool truncatesAccumulator = false;
+  std::optional<ElementType> scale = std::nullopt;
 };
 } // namespace
 
@@ -26,15 +27,25 @@ static std::vector<AtomRow> atomRows() {
   constexpr int kAny = 999;
   // Among atoms that serve equally well, the earlier row is preferred.
   // ptxas accepts the 4-bit atoms after sm_89, but emulates them slowly.
+  // The rates of tcgen05 and of the atoms with scales are estimates, from
+  // NVIDIA's figures.
   // clang-format off
   return {
-    // kind   first last   m   n   k   inputs        acc  rate  truncates
+    // kind   first last   m   n   k   inputs        acc  rate  truncates  scale
+    {Tcgen05, 100,  100,   128,16, 16, {F16},        F32, 1},
+    {Tcgen05, 100,  100,   128,16, 16, {BF16},       F32, 1},
+    {Tcgen05, 100,  100,   128,16, 8,  {TF32},       F32, 0.5},
+    {Tcgen05, 100,  100,   128,16, 32, {E4M3, E5M2}, F32, 2},
+    {Tcgen05, 100,  100,   128,16, 32, {S8, U8},     S32, 2},
     {Wgmma,   90,   90,    64, 8,  16, {F16},        F32, 1},
     {Wgmma,   90,   90,    64, 8,  16, {F16},        F16, 1},
     {Wgmma,   90,   90,    64, 8,  16, {BF16},       F32, 1},
     {Wgmma,   90,   90,    64, 8,  8,  {TF32},       F32, 0.5},
     {Wgmma,   90,   90,    64, 8,  32, {E4M3, E5M2}, F32, 2,    true},
     {Wgmma,   90,   90,    64, 16, 32, {S8, U8},     S32, 2},
+    {MmaSync, 120,  120,   16, 8,  64, {E2M1},       F32, 4,    false,     E8M0},
+    {MmaSync, 120,  120,   16, 8,  64, {E2M1},       F32, 4,    false,     E4M3},
+    {MmaSync, 120,  120,   16, 8,  32, {E4M3, E5M2}, F32, 2,    false,     E8M0},
     {MmaSync, 89,   kAny,  16, 8,  32, {E4M3, E5M2}, F32, 2,    true},
     {MmaSync, 80,   kAny,  16, 8,  16, {F16},        F32, 1},
     {MmaSync, 80,   kAny,  16, 8,  16, {F16},        F16, 1},
@@ -54,6 +65,8 @@ static std::vector<AtomRow> atomRows() {
     {Vector,  75,   kAny,  1,  1,  1,  {F32},        F32, 1},
     {Vector,  75,   kAny,  1,  1,  1,  {F64},        F64, 1},
     {Vector,  75,   kAny,  1,  1,  1,  {S32},        S32, 0.5},
+    {VectorMma, 80, kAny,  16, 1,  16, {F16},        F32, 1},
+    {VectorMma, 80, kAny,  16, 1,  16, {BF16},       F32, 1},
   };
   // clang-format on
 }
@@ -66,7 +79,7 @@ std::span<const Atom> tilegemm::allAtoms() {
         for (ElementType b : row.inputs)
           atoms.push_back({row.kind, row.firstArch, row.lastArch, row.m, row.n,
                            row.k, a, b, row.accumulator, row.rate,
-                           row.truncatesAccumulator});
+                           row.truncatesAccumulator, row.scale});
     return atoms;
   }();
   return atoms;
@@ -87,15 +100,18 @@ const Atom *tilegemm::findAtom(std::string_view name, ElementType a,
 }
 
 std::string_view tilegemm::nameOf(AtomKind kind) {
-  constexpr std::array kNames = {"wgmma", "mma", "fma", "vector"};
+  constexpr std::array kNames = {"tcgen05", "wgmma",  "mma",
+                                 "fma",     "vector", "vector_mma"};
   return kNames[static_cast<size_t>(kind)];
 }
 
 std::string Atom::name() const {
   if (!usesTensorCores())
     return std::string(nameOf(kind));
-  return "m" + std::to_string(m) + "n" +
-         (readsShared() ? "N" : std::to_string(n)) + "k" + std::to_string(k);
+  std::string shape = "m" + std::to_string(m) + "n" +
+                      (readsShared() ? "N" : std::to_string(n)) + "k" +
+                      std::to_string(k);
+  return scale ? shape + (scale == ElementType::E8M0 ? "_mx" : "_nv") : shape;
 }
 
 ElementType Atom::typeOf(Role role) const {

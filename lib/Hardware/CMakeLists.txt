@@ -11,5 +11,6 @@ add_tilegemm_library(TileGemmHardware
   SharedMap.cpp
   Staging.cpp
   Target.cpp
+  VectorMmaTiling.cpp
   VectorTiling.cpp
   WorkGrid.cpp)

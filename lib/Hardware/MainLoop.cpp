@@ -12,7 +12,9 @@ std::string tilegemm::whyNotFed(MainLoop loop, const Arch &arch,
     return concat("the atom ", atom.name(),
                   " does not take main_loop=", nameOf(loop));
   if (!arch.hasWarpSpecialization())
-    return concat(arch.name, " has no warp specialisation, which takes sm_90a");
+    return concat(
+        arch.name,
+        " has no warp specialisation, which takes sm_90a, sm_100f or sm_120f");
   // Registers move between whole warpgroups.
   if (warps.size() % kWarpgroupWarps)
     return "warp specialisation needs its consumer warps in fours";

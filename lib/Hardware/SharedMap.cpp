@@ -3,6 +3,7 @@
 #include "tilegemm/Hardware/SharedMap.h"
 
 #include "tilegemm/Hardware/InputLoads.h"
+#include "tilegemm/Hardware/VectorMmaTiling.h"
 #include "tilegemm/Hardware/VectorTiling.h"
 
 using namespace tilegemm;
@@ -37,6 +38,8 @@ SharedMap::SharedMap(const Arch &arch, const WorkGrid &grid,
   if (grid.schedule == Schedule::ClusterSplitK)
     rest += tiling.inboxBytes(grid.splitK);
   auto totalWith = [&](int buffers) {
+    if (tiling.atom->isVectorMma())
+      return streamedSumBytes(tiling) + rest;
     if (needs.loop == MainLoop::Direct)
       return reductionBytes(tiling, needs.lhs) + rest;
     int results = resultBytes(tiling, needs.result, buffers);

@@ -4,7 +4,7 @@
 
 using namespace tilegemm;
 
-/// The most that one piece of a warp's results may take.
+/// The most that one piece of a warp's results may take, for each 16 rows.
 static constexpr int kResultPieceBytes = 2048;
 static constexpr int kMinRealignedLineBytes = 64;
 /// The narrowest cp.async.
@@ -135,6 +135,19 @@ Staging tilegemm::stageTile(const Arch &arch, MainLoop loop, Coord shape,
   return {copyMethod(arch, loop, source, layout), Load::Direct, source, layout};
 }
 
+Staging tilegemm::stageMicroscaled(const Arch &arch, MainLoop loop, Role role,
+                                   Coord shape, const MatrixTraits &source,
+                                   ElementType type) {
+  SharedLayout layout = {type, shape.row, shape.col, majorAlongK(role)};
+  layout.width = powerOfTwoDivisor(layout.lineBytes(), kBankRowBytes);
+  layout.unit = std::min(layout.unit, layout.width);
+  CopyMethod method = copyMethod(arch, loop, source, layout);
+  // What TMA cannot take, a producer copies as a multistage loop would.
+  if (method != CopyMethod::Tma || !canBeCopied(layout))
+    method = copyMethod(arch, MainLoop::Multistage, source, layout);
+  return {method, Load::Direct, source, layout};
+}
+
 SharedLayout tilegemm::layoutOfTrip(const WarpTiling &tiling, Role role) {
   // A thread's neighbouring accumulators lie in a row.
   return operandLayout(tiling, role, Major::Row);
@@ -153,14 +166,14 @@ Staging tilegemm::stageResult(MainLoop loop, const WarpTiling &tiling,
   SharedLayout layout;
   layout.type = result.type;
   layout.rows = tiling.atom->warpRows();
-  layout.cols =
-      std::min(tiling.cols(), kResultPieceBytes / (layout.rows * bytes));
+  layout.cols = std::min(
+      tiling.cols(), kResultPieceBytes / (std::min(layout.rows, 16) * bytes));
   if (result.major == Major::Column) {
     // A piece is one box, so all must be whole.
     while (tiling.cols() % layout.cols != 0)
       layout.cols -= 8;
     layout.major = Major::Column;
-    layout.width = layout.lineBytes();
+    layout.width = std::min(layout.lineBytes(), kBankRowBytes);
   } else {
     layout.width = powerOfTwoDivisor(tiling.cols() * bytes, kBankRowBytes);
   }
@@ -189,9 +202,10 @@ static RunLoad runOf(const Staging &staging, bool transposes,
 
 ThreadCopy::ThreadCopy(const Staging &staging, int threads)
     : transposes(staging.matrix.major == transposed(staging.layout.major)),
-      unitElements((staging.method == CopyMethod::Async
-                        ? staging.matrix.alignBits
-                        : kMaxAccessBits) /
+      unitElements(std::min(staging.method == CopyMethod::Async
+                                ? staging.matrix.alignBits
+                                : kMaxAccessBits,
+                            8 * staging.layout.width) /
                    bitsOf(staging.layout.type)),
       run(runOf(staging, transposes, unitElements)) {
   const SharedLayout &layout = staging.layout;
@@ -209,8 +223,25 @@ int tilegemm::registersPerThread(int threads) {
   return std::min(16384 / (warpsPerFile * kWarpSize) / 8 * 8, 255);
 }
 
-RegisterShares tilegemm::shareRegisters(int consumerThreads,
+/// The issuer and a producer by TMA each find their tiles, and do little else.
+/// One warpgroup of consumers leaves them plenty.
+static RegisterShares shareAmongThree(int consumerThreads,
+                                      bool producerUsesRegisters) {
+  constexpr int kMostOfConsumer = 240;
+  int consumers = consumerThreads / kWarpgroupSize,
+      even = registersPerThread(consumerThreads + 2 * kWarpgroupSize),
+      issuer = consumers == 1 ? 128 : 56,
+      producer = std::clamp(producerUsesRegisters ? 88 : 0, issuer, even);
+  int left = even * (consumers + 2) - producer - issuer;
+  return {even, producer, std::min(left / consumers / 8 * 8, kMostOfConsumer),
+          issuer};
+}
+
+RegisterShares tilegemm::shareRegisters(const WarpTiling &tiling,
                                         bool producerUsesRegisters) {
+  int consumerThreads = tiling.consumerThreads();
+  if (tiling.atom->usesTensorMemory())
+    return shareAmongThree(consumerThreads, producerUsesRegisters);
   int even = registersPerThread(consumerThreads + kWarpgroupSize);
   int producer = producerUsesRegisters ? 88 : 32;
   if (even == 255 || producer >= even)

@@ -47,10 +47,36 @@ static constexpr Arch kArchs[] = {
    .threadsPerSm = 2048, .fmaRate = 128, .f64FmaRate = 64, .f64MmaRate = 64,
    .mmaSyncShare = 0.25, .widenedFp8Share = 0.5, .widensFp8 = true,
    .typicalDevice = "b200"},
+  {.name = "sm_100f", .version = 100,
+   .ptxVersion = 88, .cudaVersion = 12090, .driverRelease = 575,
+   .sharedBytes = 227 * kKiB, .sharedBytesPerSm = 228 * kKiB,
+   .threadsPerSm = 2048, .fmaRate = 128, .f64FmaRate = 64, .f64MmaRate = 64,
+   .mmaSyncShare = 0.25, .widenedFp8Share = 0.5, .widensFp8 = true,
+   .hasTensorMemory = true, .isOptIn = true,
+   .typicalDevice = "b200"},
+  {.name = "sm_100a", .version = 100,
+   .ptxVersion = 86, .cudaVersion = 12070, .driverRelease = 565,
+   .sharedBytes = 227 * kKiB, .sharedBytesPerSm = 228 * kKiB,
+   .threadsPerSm = 2048, .fmaRate = 128, .f64FmaRate = 64, .f64MmaRate = 64,
+   .mmaSyncShare = 0.25, .widenedFp8Share = 0.5, .widensFp8 = true,
+   .hasTensorMemory = true, .hasIntegerTcgen05 = true, .isOptIn = true,
+   .typicalDevice = "b200"},
   {.name = "sm_120", .version = 120,
    .ptxVersion = 87, .cudaVersion = 12080, .driverRelease = 570,
    .sharedBytes = 99 * kKiB, .sharedBytesPerSm = 100 * kKiB,
    .threadsPerSm = 1536, .fmaRate = 128, .f64FmaRate = 2, .f64MmaRate = 2,
+   .typicalDevice = "rtx5090"},
+  {.name = "sm_120f", .version = 120,
+   .ptxVersion = 88, .cudaVersion = 12090, .driverRelease = 575,
+   .sharedBytes = 99 * kKiB, .sharedBytesPerSm = 100 * kKiB,
+   .threadsPerSm = 1536, .fmaRate = 128, .f64FmaRate = 2, .f64MmaRate = 2,
+   .hasScaledMma = true, .feedsMmaByTma = true, .isOptIn = true,
+   .typicalDevice = "rtx5090"},
+  {.name = "sm_120a", .version = 120,
+   .ptxVersion = 87, .cudaVersion = 12080, .driverRelease = 570,
+   .sharedBytes = 99 * kKiB, .sharedBytesPerSm = 100 * kKiB,
+   .threadsPerSm = 1536, .fmaRate = 128, .f64FmaRate = 2, .f64MmaRate = 2,
+   .hasScaledMma = true, .feedsMmaByTma = true, .isOptIn = true,
    .typicalDevice = "rtx5090"},
 };
 // clang-format on
@@ -65,34 +91,49 @@ const Arch *tilegemm::findArch(std::string_view name) {
 const Arch *tilegemm::newestArchFor(int gpuVersion) {
   const Arch *newest = nullptr;
   for (const Arch &arch : kArchs)
-    if (arch.runsOn(gpuVersion))
+    if (!arch.isOptIn && arch.runsOn(gpuVersion))
       newest = &arch;
   return newest;
+}
+
+const Arch *tilegemm::optInArchFor(int gpuVersion) {
+  for (const Arch &arch : kArchs)
+    if (arch.isOptIn && arch.runsOn(gpuVersion))
+      return &arch;
+  return nullptr;
 }
 
 bool tilegemm::isNativeTarget(std::string_view name) {
   return normalizeName(name) == "native";
 }
 
-/// The device that stands for a compute capability, written as "sm_90a",
-/// "sm90", "compute_90", "9.0" or "90". Null for any other name.
-static const DeviceModel *findTypicalDevice(std::string_view spelling) {
+namespace {
+/// An architecture, and the device whose figures stand for it.
+struct Capability {
+  const Arch *arch = nullptr;
+  const DeviceModel *device = nullptr;
+};
+} // namespace
+
+/// Takes "sm_90a", "sm90", "compute_90", "9.0" or "90". For any other name,
+/// both members are null.
+static Capability findCapability(std::string_view spelling) {
   std::string name = lettersAndDigits(spelling);
   for (std::string_view prefix : {"sm", "compute", "cc"})
     if (name.starts_with(prefix))
       name.erase(0, prefix.size());
   for (const Arch &arch : kArchs)
     if ("sm_" + name == arch.name || name == std::to_string(arch.version))
-      return findDeviceModel(arch.typicalDevice);
+      return {&arch, findDeviceModel(arch.typicalDevice)};
   for (const DeviceModel &device : allDevices())
     if (name == std::to_string(device.version))
-      return &device;
-  return nullptr;
+      return {&device.arch(), &device};
+  return {};
 }
 
 std::optional<int> tilegemm::versionOfTarget(std::string_view name) {
   for (const DeviceModel *device :
-       {findDeviceModel(name), findTypicalDevice(name)})
+       {findDeviceModel(name), findCapability(name).device})
     if (device)
       return device->version;
   return std::nullopt;
@@ -134,10 +175,13 @@ static Result<Target> lookUpTarget(std::string_view name,
   }
   if (const DeviceModel *device = findDeviceModel(name))
     return targetOf(*device);
-  if (const DeviceModel *typical = findTypicalDevice(name))
-    return gpu && typical->arch().runsOn(gpu->version)
-               ? targetOn(typical->arch(), *gpu)
-               : targetOf(*typical);
+  if (auto [arch, typical] = findCapability(name); arch) {
+    if (gpu && arch->runsOn(gpu->version))
+      return targetOn(*arch, *gpu);
+    Target target = targetOf(*typical);
+    target.arch = arch;
+    return target;
+  }
 
   if (isMigSlice(name))
     return makeError("the target '", name,

@@ -2,6 +2,10 @@
 
 #include "tilegemm/Planner/AtomSelection.h"
 
+#include "ExpectedWork.h"
+#include "Microscaled.h"
+#include "StreamedLhs.h"
+#include "tilegemm/Hardware/VectorMmaTiling.h"
 #include "tilegemm/Hardware/VectorTiling.h"
 #include "tilegemm/Support/Text.h"
 
@@ -27,11 +31,17 @@ static bool isNamed(const Atom &atom, std::string_view name) {
   return wanted == normalizeName(atom.name()) || wanted == nameOf(atom.kind);
 }
 
-static bool isNarrow(const Shape &shape) {
-  auto isFew = [](int64_t size) {
-    return size != kDynamic && size <= kMaxVectors;
-  };
+static bool isNarrow(const Shape &shape, int most) {
+  auto isFew = [&](int64_t size) { return size != kDynamic && size <= most; };
   return isFew(shape.m) || isFew(shape.n);
+}
+
+/// Accumulators in tensor memory are out of the threads' reach until K ends,
+/// and both operands must be in shared memory.
+static bool suitsTensorMemory(const Problem &problem, const Config &pins) {
+  return !problem.program && !problem.hasBlockScales &&
+         !problem.isQuantized() && !problem.norm && !problem.microscales &&
+         pins.loadA != Load::Packed && pins.loadB != Load::Packed;
 }
 
 Result<std::vector<const Atom *>> tilegemm::selectAtoms(const Problem &problem,
@@ -39,15 +49,17 @@ Result<std::vector<const Atom *>> tilegemm::selectAtoms(const Problem &problem,
                                                         const Config &pins) {
   const Arch &arch = *target.arch;
   ElementType a = problem.a.type, b = problem.b.type;
-  if (Status status = checkTypes(a, b, problem.accumulator, problem.c.type);
-      !status)
+  if (Status status = checkTypes(problem); !status)
     return status.error();
 
   std::tie(a, b) = multipliedTypes(a, b);
   std::vector<const Atom *> atoms;
   for (const Atom &atom : allAtoms())
     if (atom.existsOn(arch) && atom.accumulator == problem.accumulator &&
-        holdsExactly(atom.a, a) && holdsExactly(atom.b, b))
+        (!atom.usesTensorMemory() || suitsTensorMemory(problem, pins)) &&
+        (problem.microscales ? suitsMicroscales(atom, problem)
+                             : !atom.scale && holdsExactly(atom.a, a) &&
+                                   holdsExactly(atom.b, b)))
       atoms.push_back(&atom);
 
   if (pins.atom) {
@@ -69,10 +81,10 @@ Result<std::vector<const Atom *>> tilegemm::selectAtoms(const Problem &problem,
   };
   // The table's order breaks ties.
   std::ranges::sort(atoms, {}, [&](const Atom *atom) {
-    return std::tuple(missesMainLoop(atom), atom->isVector(),
-                      atom->usesTensorCores() != target.hasTensorCores(),
-                      bitsOf(atom->a), !dividesTile(*atom, pins),
-                      (atom->a != a) + (atom->b != b), atom);
+    return std::tuple(
+        missesMainLoop(atom), atom->isVector(), atom->isVectorMma(),
+        atom->usesTensorCores() != target.hasTensorCores(), bitsOf(atom->a),
+        !dividesTile(*atom, pins), (atom->a != a) + (atom->b != b), atom);
   });
   std::vector<const Atom *> chosen = {atoms.front()};
   auto alsoTry = [&](AtomKind kind) {
@@ -81,15 +93,23 @@ Result<std::vector<const Atom *>> tilegemm::selectAtoms(const Problem &problem,
       chosen.push_back(*found);
   };
   // A wgmma's tile may be far larger than a group.
-  if (atoms.front()->readsShared() &&
+  bool suitsSmallerAtom =
+      atoms.front()->readsShared() &&
       (std::min(problem.a.alignBits, problem.b.alignBits) < kMaxAccessBits ||
        (problem.grouping != Grouping::None &&
-        std::max(problem.shape.m, problem.shape.n) <= atoms.front()->m)))
+        std::max(problem.shape.m, problem.shape.n) <= atoms.front()->m));
+  // Unlike tcgen05, mma.sync can keep the narrower operand packed.
+  if (suitsSmallerAtom ||
+      (atoms.front()->usesTensorMemory() && bitsOf(a) != bitsOf(b)))
     alsoTry(AtomKind::MmaSync);
-  if (isNarrow(problem.shape) && problem.halves == Grid() &&
-      !problem.hasBlockScales && !problem.isQuantized() &&
-      !problem.hasIndexedMatrix() && !problem.norm)
+  bool isBare = problem.halves == Grid() && !problem.hasBlockScales &&
+                !problem.isQuantized() && !problem.hasIndexedMatrix() &&
+                !problem.norm;
+  if (isBare && isNarrow(problem.shape, kMaxVectors))
     alsoTry(AtomKind::Vector);
+  if (target.hasTensorCores() && scoresVectorMma(problem) &&
+      isNarrow({rowsPerGroup(problem), problem.shape.n}, kMaxMmaVectors))
+    alsoTry(AtomKind::VectorMma);
   return chosen;
 }
 
@@ -106,13 +126,26 @@ std::vector<const Atom *> tilegemm::atomsOfDots(const TileProgram &program,
     };
     const Atom *&best = atoms.emplace_back();
     for (const Atom &atom : allAtoms())
-      if (atom.existsOn(*target.arch) && atom.m == main.m &&
-          atom.accumulator == dot.accumulator && holdsExactly(atom.a, dot.a) &&
-          holdsExactly(atom.b, dot.b) && dot.shape.k % atom.k == 0 &&
-          (!best || rank(&atom) < rank(best)))
+      if (atom.existsOn(*target.arch) && atom.m == main.m && !atom.scale &&
+          !atom.isVectorMma() && atom.accumulator == dot.accumulator &&
+          holdsExactly(atom.a, dot.a) && holdsExactly(atom.b, dot.b) &&
+          dot.shape.k % atom.k == 0 && (!best || rank(&atom) < rank(best)))
         best = &atom;
   }
   return atoms;
+}
+
+/// The tcgen05 that a portable target passes over for `atom`, if there is one.
+static const Atom *passedOver(const Problem &problem, const Arch &arch,
+                              const Atom &atom) {
+  if (arch.isOptIn || !suitsTensorMemory(problem, Config()))
+    return nullptr;
+  for (const Atom &other : allAtoms())
+    if (other.usesTensorMemory() && other.firstArch == arch.version &&
+        other.a == atom.a && other.b == atom.b &&
+        other.accumulator == atom.accumulator)
+      return &other;
+  return nullptr;
 }
 
 std::string tilegemm::describeFallback(const Problem &problem,
@@ -128,8 +161,22 @@ std::string tilegemm::describeFallback(const Problem &problem,
   if (!target.hasTensorCores())
     return concat(inputs, " runs slowly on the atom ", atom.name(),
                   ", since this GPU lacks tensor cores");
+  if (problem.microscales && !atom.scale) {
+    const Arch *own = optInArchFor(target.arch->version);
+    return concat(
+        inputs, " with microscales is dequantised to ", nameOf(kScaledCodeType),
+        " for the atom ", atom.name(),
+        own && own->hasScaledMma && !target.arch->hasScaledMma
+            ? concat("; the target ", own->name,
+                     " has instructions for it, which no GPU has run yet")
+            : "");
+  }
   if ((atom.a != a || atom.b != b) && !problem.isQuantized())
     return concat(inputs, " is widened exactly to ", nameOf(atom.a), " by ",
                   nameOf(atom.b), " for the atom ", atom.name());
+  if (const Atom *own = passedOver(problem, *target.arch, atom))
+    return concat(inputs, " takes the portable atom ", atom.name(),
+                  "; on a B200, the target ", own->oldestArch().name,
+                  " has tcgen05 for it, which no GPU has run yet");
   return "";
 }

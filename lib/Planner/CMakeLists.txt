@@ -5,6 +5,7 @@ add_tilegemm_library(TileGemmPlanner
   DynamicM.cpp
   ExpectedWork.cpp
   Legality.cpp
+  Microscaled.cpp
   NormalizedRhs.cpp
   PackedLhs.cpp
   Plan.cpp
@@ -12,6 +13,8 @@ add_tilegemm_library(TileGemmPlanner
   ProgramPlans.cpp
   Registers.cpp
   StepCost.cpp
+  StreamedLhs.cpp
+  VectorTiles.cpp
   LINK TileGemmProblem)
 
 # Apart from the planner, which links no LLVM.

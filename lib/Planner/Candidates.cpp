@@ -4,6 +4,9 @@
 
 #include "ExpectedWork.h"
 #include "Legality.h"
+#include "Microscaled.h"
+#include "StreamedLhs.h"
+#include "VectorTiles.h"
 #include "tilegemm/Hardware/VectorTiling.h"
 
 #include <cmath>
@@ -39,7 +42,7 @@ struct Enumerator {
   bool packs;
   Legality &legality;
   std::vector<Plan> &plans;
-  MainLoop loop = pins.mainLoop.value_or(usualMainLoop(atom));
+  MainLoop loop;
 
   /// Up to far more than can be launched, so that multiples do not overflow.
   int64_t tilesOf(const Plan &plan) const {
@@ -49,7 +52,6 @@ struct Enumerator {
   std::vector<int64_t> sizesAlong(int64_t extent, int64_t unit,
                                   std::vector<int64_t> sizes) const;
   std::vector<Shape> tiles() const;
-  std::vector<Shape> vectorTiles() const;
   std::vector<int64_t> packedSteps() const;
   std::vector<Grid> warpGrids(const Shape &tile) const;
   std::vector<int> consumerCounts(const Shape &tile, Grid warps) const;
@@ -91,7 +93,8 @@ std::vector<Shape> Enumerator::tiles() const {
   if (pins.tile)
     return {*pins.tile};
   if (atom.isVector())
-    return vectorTiles();
+    return vectorTiles(problem, atom,
+                       /*triesAll=*/breadth == Breadth::Anything);
   const Shape &shape = problem.shape;
   std::vector<int64_t> widths = {8, 16, 32, 64, 96, 128, 192, 256};
   std::vector<int64_t> rows =
@@ -113,6 +116,8 @@ std::vector<Shape> Enumerator::tiles() const {
     steps = {line, problem.promotesAccumulator(atom) ? line : 2 * line};
   if (packs)
     steps = packedSteps();
+  if (problem.microscales)
+    steps = microscaledSteps(problem);
   steps.erase(std::unique(steps.begin(), steps.end()), steps.end());
 
   // Other widths would meet the scales' blocks at ever different places.
@@ -128,32 +133,10 @@ std::vector<Shape> Enumerator::tiles() const {
         m > roundUp(std::max<int64_t>(shape.m, 1), atom.n))
       continue;
     for (int64_t n : cols)
-      for (int64_t k : packs ? steps : sizesAlong(shape.k, atom.k, steps))
+      for (int64_t k : packs || problem.microscales
+                           ? steps
+                           : sizesAlong(shape.k, atom.k, steps))
         tiles.push_back({m, n, k});
-  }
-  return tiles;
-}
-
-/// Powers of two, from one load for each thread of a warp to a few for a block.
-std::vector<Shape> Enumerator::vectorTiles() const {
-  const Shape &shape = problem.shape;
-  if (shape.n > kMaxVectors && breadth != Breadth::Anything)
-    return {};
-  int64_t unit = kMaxAccessBits / bitsOf(problem.a.type);
-  int64_t least = kWarpSize * unit, most = 128 * least;
-  bool isAlongK = problem.a.major != Major::Column;
-  // Lines of one load would each use only half of a 32-byte sector.
-  int64_t leastLine = shape.m > unit ? 2 * unit : unit;
-  int64_t leastM = isAlongK ? 1 : leastLine, leastK = isAlongK ? unit : 1;
-
-  std::vector<Shape> tiles;
-  for (int64_t m = leastM; m <= most; m *= 2) {
-    for (int64_t k = leastK; m * k <= most; k *= 2) {
-      bool halfCovers =
-          (m > leastM && m / 2 >= shape.m) || (k > leastK && k / 2 >= shape.k);
-      if (m * k == least || (m * k > least && !halfCovers))
-        tiles.push_back({m, std::clamp<int64_t>(shape.n, 1, kMaxVectors), k});
-    }
   }
   return tiles;
 }
@@ -161,9 +144,15 @@ std::vector<Shape> Enumerator::vectorTiles() const {
 std::vector<Grid> Enumerator::warpGrids(const Shape &tile) const {
   if (pins.warps)
     return {*pins.warps};
+  if (atom.isVectorMma() && !pins.warpCount)
+    return {
+        {static_cast<int>(ceilDiv(tile.k, streamedDepthOfWarp(problem, atom))),
+         1}};
   std::vector<int> counts = {1, 2, 4, 8};
   if (loop == MainLoop::WarpSpecialized)
     counts = {4, 8, 12};
+  if (atom.usesTensorMemory())
+    counts = {4, 8};
   if (atom.isVector())
     counts = {1, 2, 4, 8, 16};
   if (breadth == Breadth::Anything)
@@ -183,7 +172,8 @@ std::vector<Grid> Enumerator::warpGrids(const Shape &tile) const {
     for (int m = count; m > 0; --m) {
       int n = count / m;
       if (m * n != count || m % atom.warps() ||
-          (problem.halves.m > 1 && m != atom.warps() && !packs) ||
+          (problem.halves.m > 1 && m != atom.warps() && !packs &&
+           !problem.microscales) ||
           (problem.halves.n > 1 && n != 1) ||
           tile.m % (int64_t{m} * atom.warpRows() * problem.halves.m) ||
           tile.n % (int64_t{n} * atom.n))
@@ -204,7 +194,7 @@ std::vector<int> Enumerator::consumerCounts(const Shape &tile,
   if (pins.schedule)
     return {consumersOf(*pins.schedule)};
   // A second consumer needs a second tile.
-  if (atom.readsShared() && warps.size() == kWarpgroupWarps &&
+  if (atom.kind == AtomKind::Wgmma && warps.size() == kWarpgroupWarps &&
       !variesK(problem.grouping) &&
       expectedWork(problem, {.tile = tile, .grouping = problem.grouping})
               .tiles > target.smCount)
@@ -219,7 +209,7 @@ std::vector<Load> Enumerator::loads(const Plan &plan, Role role) const {
   if (isLhs && packs)
     return {Load::Packed};
   const MatrixTraits &source = isLhs ? problem.a : problem.b;
-  if (source.isIndexed || (problem.norm && !isLhs))
+  if (source.isIndexed || problem.microscales || (problem.norm && !isLhs))
     return {Load::Direct};
   Staging direct =
       stageOperand(*target.arch, loop, plan.tiling, role, source, Load::Direct);
@@ -272,7 +262,7 @@ std::vector<int> Enumerator::stageCounts(const Plan &plan) const {
   if (pins.stages)
     return {*pins.stages};
   if (atom.isVector())
-    return {1};
+    return {std::max(plan.stages, 1)};
   // Loads into registers run one step ahead, however deep the ring is.
   bool runsAhead = plan.hasProducer() || plan.lhs.method == CopyMethod::Async ||
                    plan.rhs.method == CopyMethod::Async;
@@ -295,7 +285,16 @@ void Enumerator::chooseTiling(Plan plan) {
     for (Grid warps : warpGrids(tile)) {
       for (int consumers : consumerCounts(tile, warps)) {
         plan.tiling = {&atom, tile, warps, problem.halves, consumers};
-        chooseLoads(plan);
+        if (!atom.isVectorMma() || pins.stages) {
+          chooseLoads(plan);
+          continue;
+        }
+        // These stages are registers, which all later choices depend on.
+        int64_t steps = std::max<int64_t>(ceilDiv(problem.shape.k, tile.k), 1);
+        for (plan.stages = 1;
+             plan.stages <= std::min<int64_t>(steps, kMaxStreamedStages);
+             ++plan.stages)
+          chooseLoads(plan);
       }
     }
   }
@@ -317,7 +316,12 @@ void Enumerator::chooseLoads(Plan plan) {
     for (Load rhs : loads(plan, Role::Rhs)) {
       plan.lhsLoad = lhs;
       plan.rhsLoad = rhs;
-      if (legality.settleTiling(problem, plan))
+      if (!legality.settleTiling(problem, plan))
+        continue;
+      // A producer pays only if copies pass its few registers by.
+      bool isUnusual = !pins.mainLoop && loop != usualMainLoop(atom);
+      if (!isUnusual || (plan.lhs.method != CopyMethod::Registers &&
+                         plan.rhs.method != CopyMethod::Registers))
         chooseSchedule(plan);
     }
   }
@@ -346,7 +350,7 @@ void Enumerator::chooseSchedule(Plan plan) {
       continue;
     std::vector<Grid> clusters = {pins.cluster.value_or(Grid())};
     if (!pins.cluster && (schedule == Persistent || schedule == PingPong) &&
-        atom.readsShared()) {
+        atom.kind == AtomKind::Wgmma) {
       if (problem.shape.m > grid.tile.m)
         clusters.push_back({2, 1});
       if (problem.shape.n > grid.tile.n)
@@ -398,9 +402,22 @@ static std::vector<bool> packings(const Problem &problem, const Atom &atom,
   if (problem.isQuantized())
     return problem.canPackLhs() || pins.swap ? std::vector{true}
                                              : std::vector<bool>();
-  if (problem.canPackLhs() && atom.usesTensorCores() && !pins.tile)
+  if (atom.isVectorMma())
+    return {problem.canPackLhs()};
+  if (problem.canPackLhs() && atom.usesTensorCores() &&
+      !atom.usesTensorMemory() && !pins.tile)
     return {false, true};
   return {false};
+}
+
+/// A complete config names only an unusual main loop, so a pinned tile asks for
+/// the usual one.
+static std::vector<MainLoop> mainLoops(const Arch &arch, const Atom &atom,
+                                       const Config &pins) {
+  if (arch.feedsMmaByTma && atom.usesTensorCores() && !pins.mainLoop &&
+      !pins.tile)
+    return {MainLoop::Multistage, MainLoop::WarpSpecialized};
+  return {pins.mainLoop.value_or(usualMainLoop(atom))};
 }
 
 void tilegemm::enumeratePlans(const Problem &asked, const Target &target,
@@ -421,9 +438,11 @@ void tilegemm::enumeratePlans(const Problem &asked, const Target &target,
       Problem oriented = swap ? problem.transposed() : problem;
       Config own = swap ? pins.transposed() : pins;
       for (bool packs : packings(oriented, atom, own))
-        Enumerator{oriented, own,   target,   swap ? atom.swapped() : atom,
-                   breadth,  packs, legality, ranking.plans}
-            .chooseTiling(plan);
+        for (MainLoop loop : mainLoops(*target.arch, atom, pins))
+          Enumerator{oriented, own,   target,   swap ? atom.swapped() : atom,
+                     breadth,  packs, legality, ranking.plans,
+                     loop}
+              .chooseTiling(plan);
     }
     // Only the first atom that serves needs the widest search.
     if (ranking.plans.size() > known ||

@@ -13,6 +13,7 @@
 #include "ExpectedWork.h"
 #include "ProgramPlans.h"
 #include "StepCost.h"
+#include "StreamedLhs.h"
 #include "tilegemm/Hardware/VectorTiling.h"
 
 using namespace tilegemm;
@@ -231,6 +232,9 @@ double Model::repackClocks() const {
 }
 
 double Model::launchClocks(double blocks) const {
+  // It prefetches nothing, so it gains little by starting early.
+  if (atom.isVectorMma())
+    return c.dependentLaunch * (plan.dependentLaunch ? 1 : 2);
   if (!plan.dependentLaunch)
     return c.launch;
   if (!atom.isVector())
@@ -250,7 +254,14 @@ double Model::startClocks(double blocks) const {
   int realignedEnds = atom.isVector() ? (plan.lhsLoad == Load::Realign) +
                                             (plan.rhsLoad == Load::Realign)
                                       : plan.loadsEitherBy(Load::Realign);
-  return launchClocks(blocks) + repackClocks() +
+  double inModel = 0;
+  if (atom.isVectorMma())
+    inModel = c.streamedStart;
+  else if (!atom.isVector() && scoresVectorMma(problem))
+    inModel = c.ringStartInModel;
+  inModel += plan.packsLhs() * c.packedWarpStart *
+             std::max(plan.tiling.warps.size() - 8, 0);
+  return launchClocks(blocks) + repackClocks() + inModel +
          plan.hasProducer() *
              (c.producerStart + grid.takesTurns() * c.workLoopStart +
               plan.stages * c.barrierStart) +
@@ -273,6 +284,10 @@ double Model::combineClocks(double parts) const {
 }
 
 double Model::storeClocks(double blocksOnSm) const {
+  if (atom.isVectorMma())
+    return c.streamedSumLatency * plan.tiling.warps.size() *
+               double(ceilDiv(grid.tile.m * grid.tile.n, plan.threads)) +
+           c.streamedStoreLatency;
   if (atom.isVector())
     return c.reduceLatency +
            c.reduceSumLatency * VectorTiling(plan.tiling, plan.lhs.matrix)
@@ -333,6 +348,9 @@ Estimate Model::estimate() const {
     lastBlocks = std::ceil(streamed / lastSteps);
     combine = combineClocks(steps / lastSteps + 1);
   }
+  // Memory idles meanwhile, and dequantising has no slack to catch up.
+  if (plan.packsLhs() && !atom.isVector() && grid.usesWorkspace())
+    combine += c.packedCombine * (streams ? 2 : rounds);
   double mainLoop =
       wholeWaves * waveClocks(slots, stepsEach) +
       (lastBlocks > 0 ? waveClocks(lastBlocks, lastSteps, streams) : 0);
@@ -342,6 +360,10 @@ Estimate Model::estimate() const {
       plan.copiesThroughRegisters() ? 0 : c.firstLatency * latencyShare;
   // Code that runs for the first time comes from memory.
   double coldCode = step.ownClocks * c.coldCodeShare;
+  if (atom.isVectorMma()) {
+    fill = c.streamedFill;
+    coldCode *= plan.stages;
+  }
   if (!plan.hasProducer() && !atom.isVector())
     fill += plan.stages * c.stageStart +
             plan.copiesThroughRegisters() * step.ownClocks;
@@ -353,8 +375,8 @@ Estimate Model::estimate() const {
 
   double store = storeClocks(std::ceil(std::min(units, slots) / sms));
   // A consumer's store runs beside the other's K loop, and its own next one
-  // waits.
-  double earlierStore = plan.tiling.consumers > 1
+  // waits. The same is taken as an estimate for tensor memory's two buffers.
+  double earlierStore = plan.tiling.consumers > 1 || atom.usesTensorMemory()
                             ? store * c.hiddenStoreShare +
                                   std::max(store - mainLoop / rounds, 0.0) / 2
                             : store;

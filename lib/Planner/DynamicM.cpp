@@ -8,6 +8,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Candidates.h"
+#include "ExpectedWork.h"
 #include "tilegemm/Planner/CostModel.h"
 #include "tilegemm/Planner/RowRanges.h"
 #include "tilegemm/Support/Try.h"
@@ -79,8 +80,7 @@ static int64_t roughly(int64_t size) {
 /// rungs of a ladder that is as short as the palette.
 static std::vector<int64_t> rowCountsFor(const Problem &problem) {
   // A row for each group is unlike the row counts around it.
-  if (problem.grouping == Grouping::K ||
-      (problem.grouping == Grouping::M && problem.shape.m == problem.groups))
+  if (problem.grouping == Grouping::K || hasRowForEachGroup(problem))
     return {problem.shape.m};
   if (problem.shape.m > kMaxPaletteRows)
     return {roughly(problem.shape.m)};

@@ -17,8 +17,7 @@ ExpectedWork tilegemm::expectedWork(const Problem &problem,
       return std::pair(whole, std::max(whole / double(unit) + 0.25, 1.0));
     if (problem.grouping != cutBy || groups == 1)
       return std::pair(whole, units);
-    // That is how a few tokens reach their experts without a sort.
-    if (cutBy != Grouping::K && whole == groups)
+    if (hasRowForEachGroup(problem))
       return std::pair(1.0, 1.0);
     // The chance that a group has one more line.
     double more = whole / (whole + groups);
@@ -32,4 +31,19 @@ ExpectedWork tilegemm::expectedWork(const Problem &problem,
   auto [cols, across] = cover(n, grid.tile.n * grid.clusterN, Grouping::N);
   auto [depth, steps] = cover(k, grid.tile.k, Grouping::K);
   return {groups, rows, cols, depth, groups * down * across, steps};
+}
+
+bool tilegemm::hasRowForEachGroup(const Problem &problem) {
+  return (problem.grouping == Grouping::M &&
+          problem.shape.m == problem.groups) ||
+         (problem.grouping == Grouping::N && problem.shape.n == problem.groups);
+}
+
+int64_t tilegemm::rowsPerGroup(const Problem &problem) {
+  if (problem.grouping != Grouping::M || problem.shape.m == kDynamic ||
+      problem.groups == kDynamic)
+    return problem.shape.m;
+  // Most groups that have any rows have fewer than twice their mean.
+  int64_t mean = ceilDiv(problem.shape.m, std::max<int64_t>(problem.groups, 1));
+  return hasRowForEachGroup(problem) ? 1 : std::min(2 * mean, problem.shape.m);
 }

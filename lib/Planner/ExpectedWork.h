@@ -21,6 +21,13 @@ struct ExpectedWork {
 /// just a row for each.
 ExpectedWork expectedWork(const Problem &problem, const WorkGrid &grid);
 
+/// Whether offsets cut as many rows as there are groups, in either orientation.
+/// That is how a few tokens reach their experts without a sort.
+bool hasRowForEachGroup(const Problem &problem);
+
+/// The M of a typical group, or kDynamic.
+int64_t rowsPerGroup(const Problem &problem);
+
 } // namespace tilegemm
 
 #endif // TILEGEMM_LIB_PLANNER_EXPECTEDWORK_H

@@ -2,9 +2,12 @@
 
 #include "Legality.h"
 
+#include "Microscaled.h"
 #include "NormalizedRhs.h"
 #include "PackedLhs.h"
 #include "Registers.h"
+#include "StreamedLhs.h"
+#include "tilegemm/Hardware/TensorMemory.h"
 #include "tilegemm/Hardware/VectorTiling.h"
 
 #include <ranges>
@@ -74,7 +77,7 @@ bool Legality::checkInstructionLimits(const Problem &problem,
   if (consumers > 1 && variesK(problem.grouping))
     return reject(kRule, plan,
                   "the schedule ping_pong needs one K for all tiles");
-  if (consumers > 1 && !atom->readsShared())
+  if (consumers > 1 && atom->kind != AtomKind::Wgmma)
     return reject(kRule, plan,
                   "the schedule ping_pong needs wgmma, which takes sm_90a and ",
                   "tiles of a multiple of 64 rows");
@@ -82,7 +85,13 @@ bool Legality::checkInstructionLimits(const Problem &problem,
     return reject(
         kRule, plan,
         "the schedule ping_pong needs warps=4 for each of its two consumers");
+  if (std::string why = whyNotMicroscaled(problem, plan); !why.empty())
+    return reject(kRule, plan, why);
   if (std::string why = whyNotPacked(problem, plan); !why.empty())
+    return reject(kRule, plan, why);
+  if (std::string why =
+          atom->isVectorMma() ? whyNotStreamed(problem, plan) : "";
+      !why.empty())
     return reject(kRule, plan, why);
   if (std::string why = whyNotNormalized(problem, plan); !why.empty())
     return reject(kRule, plan, why);
@@ -92,6 +101,8 @@ bool Legality::checkInstructionLimits(const Problem &problem,
     return reject(
         kRule, plan,
         "an operand with row indices is neither realigned nor repacked");
+  if (atom->isVectorMma())
+    return true;
   if (atom->isVector())
     return checkVectorTile(problem, plan);
   if (problem.grouping != Grouping::None && plan.loadsEitherBy(Load::Repack))
@@ -99,7 +110,8 @@ bool Legality::checkInstructionLimits(const Problem &problem,
   if (problem.hasBlockScales && kScaleBlock % tile.k)
     return reject(kRule, plan, "its K must divide the scales' blocks of ",
                   kScaleBlock);
-  if (tile.k > int64_t{kMaxAtomsAlongK} * atom->k)
+  if (tile.k > int64_t{kMaxAtomsAlongK} * atom->k &&
+      !(problem.microscales && tile.k == microscaledSteps(problem).front()))
     return reject(kRule, plan, "its K is more than ", kMaxAtomsAlongK,
                   " atoms, which is ", kMaxAtomsAlongK * atom->k);
   // The ring would fit on no GPU, and the sizes below cannot overflow.
@@ -109,8 +121,13 @@ bool Legality::checkInstructionLimits(const Problem &problem,
   if (!atom->readsShared())
     return true;
   if (std::max({tile.m, tile.n, tile.k}) > kMaxBoxLines)
-    return reject(kRule, plan, "wgmma tiles are at most ", kMaxBoxLines,
-                  " in each direction");
+    return reject(kRule, plan, nameOf(atom->kind), " tiles are at most ",
+                  kMaxBoxLines, " in each direction");
+  if (atom->usesTensorMemory())
+    return allocatedColumns(tile) <= kTensorMemoryColumns ||
+           reject(kRule, plan, "two such tiles need ", allocatedColumns(tile),
+                  " columns of tensor memory, and there are ",
+                  kTensorMemoryColumns);
   // ptxas holds one instruction to the registers that the kernel starts with.
   int registers = registersPerThread(blockThreads(plan.tiling, plan.mainLoop));
   int widest =
@@ -135,8 +152,9 @@ bool Legality::checkHalves(const Plan &plan) {
   bool isLhs = halves.m > 1;
   Grid repeats = plan.tiling.repeats();
   // Each warp dequantises its own rows of both halves, wherever they lie.
-  if (isLhs ? (warps.m != atom->warps() && !plan.packsLhs()) || repeats.m % 2
-            : warps.n != 1 || repeats.n % 2)
+  if (isLhs
+          ? (warps.m != atom->warps() && plan.lhsTiles() == 1) || repeats.m % 2
+          : warps.n != 1 || repeats.n % 2)
     return reject(Rule::WarpsDivideTile, plan,
                   "a gated product's warps must each span the tile's N, in an "
                   "even number of atoms");
@@ -159,6 +177,9 @@ bool Legality::checkRegisters(const Plan &plan, int registers) {
   int limit = registerLimit(plan);
   int spills =
       toleratesSpills && !plan.tiling.atom->readsShared() ? kMaxSpills : 0;
+  // Four awkward matrices may leave no plan with fewer.
+  if (plan.isMicroscaled)
+    spills *= 3;
   if (registers <= limit + spills)
     return true;
   // The nearest miss says more than the first, which has the fewest warps.
@@ -169,6 +190,27 @@ bool Legality::checkRegisters(const Plan &plan, int registers) {
   return reject(Rule::Registers, plan, "with warps=", plan.tiling.warps.size(),
                 " a thread needs about ", registers,
                 " registers, and the limit is ", limit);
+}
+
+bool Legality::stageOperands(const Problem &problem, Plan &plan) {
+  const WarpTiling &tiling = plan.tiling;
+  if (plan.isMicroscaled) {
+    plan.stageBytes = stageMicroscaledOperands(*target.arch, problem, plan);
+  } else if (plan.packsLhs()) {
+    plan.stageBytes = stagePackedLhs(*target.arch, problem, plan);
+  } else {
+    plan.lhs = stageOperand(*target.arch, plan.mainLoop, tiling, Role::Lhs,
+                            problem.a, plan.lhsLoad);
+    plan.stageBytes = plan.lhs.layout.allocatedBytes();
+  }
+  if (problem.norm) {
+    plan.stageBytes += stageNormalizedRhs(*target.arch, problem, plan);
+  } else if (!plan.isMicroscaled) {
+    plan.rhs = stageOperand(*target.arch, plan.mainLoop, tiling, Role::Rhs,
+                            problem.b, plan.rhsLoad);
+    plan.stageBytes += plan.rhs.layout.allocatedBytes();
+  }
+  return checkHalves(plan);
 }
 
 bool Legality::settleTiling(const Problem &problem, Plan &plan) {
@@ -190,21 +232,10 @@ bool Legality::settleTiling(const Problem &problem, Plan &plan) {
     return false;
 
   plan.converting = {};
-  if (plan.packsLhs()) {
-    plan.stageBytes = stagePackedLhs(*target.arch, problem, plan);
-  } else {
-    plan.lhs = stageOperand(*target.arch, plan.mainLoop, tiling, Role::Lhs,
-                            problem.a, plan.lhsLoad);
-    plan.stageBytes = plan.lhs.layout.allocatedBytes();
-  }
-  if (problem.norm) {
-    plan.stageBytes += stageNormalizedRhs(*target.arch, problem, plan);
-  } else {
-    plan.rhs = stageOperand(*target.arch, plan.mainLoop, tiling, Role::Rhs,
-                            problem.b, plan.rhsLoad);
-    plan.stageBytes += plan.rhs.layout.allocatedBytes();
-  }
-  if (!checkHalves(plan))
+  plan.isMicroscaled = problem.microscales.has_value();
+  if (atom->isVectorMma())
+    streamOperands(problem, plan);
+  else if (!stageOperands(problem, plan))
     return false;
   plan.result = stageResult(plan.mainLoop, tiling.result(), problem.c);
   plan.promotes = problem.promotesAccumulator(*atom);
@@ -317,6 +348,9 @@ int Legality::blocksPerSm(const Plan &plan) const {
   // More blocks than SMs would spread to the SMs that must stay free.
   if (target.leavesSmsFree)
     return 1;
+  // Its three roles share all of an SM's registers.
+  if (plan.tiling.atom->usesTensorMemory())
+    return 1;
   const Arch &arch = *target.arch;
   int reserved = arch.sharedBytesPerSm - arch.sharedBytes;
   const Atom &atom = *plan.tiling.atom;
@@ -337,7 +371,10 @@ int Legality::blocksPerSm(const Plan &plan) const {
 }
 
 bool Legality::settleRing(const Problem &problem, Plan &plan) {
-  if (plan.tiling.atom->isVector() && plan.stages != 1)
+  if (plan.tiling.atom->isVectorMma() && plan.stages > kMaxStreamedStages)
+    return reject(Rule::StageCount, plan, "the atom vector_mma has at most ",
+                  kMaxStreamedStages, " stages");
+  if (plan.tiling.atom->kind == AtomKind::Vector && plan.stages != 1)
     return reject(Rule::StageCount, plan, "the atom vector has 1 stage");
   if (!plan.tiling.atom->isVector() && plan.stages < kMinStages)
     return reject(Rule::StageCount, plan, "a ring has at least ", kMinStages,

@@ -61,6 +61,8 @@ private:
 
   bool checkInstructionLimits(const Problem &problem, const Plan &plan);
   bool checkVectorTile(const Problem &problem, const Plan &plan);
+  /// Sets what the operands take of a stage.
+  bool stageOperands(const Problem &problem, Plan &plan);
   bool checkHalves(const Plan &plan);
   bool checkRegisters(const Plan &plan, int registers);
   bool checkSharedMemory(Rule rule, const Plan &plan, int stages);

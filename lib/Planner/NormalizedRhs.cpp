@@ -27,11 +27,11 @@ std::string tilegemm::whyNotNormalized(const Problem &problem,
     return "";
   if (problem.norm->operand != Role::Rhs)
     return "a norm needs swap=1";
-  if (plan.tiling.atom->isVector() || plan.tiling.consumers > 1)
+  if (plan.tiling.atom->kind == AtomKind::Vector || plan.tiling.consumers > 1)
     return "a norm takes neither the atom vector nor the schedule ping_pong";
   if (plan.rhsLoad != Load::Direct)
     return "an operand with a norm is neither realigned nor repacked";
-  if (!layoutOfStep(plan.tiling))
+  if (!plan.tiling.atom->isVector() && !layoutOfStep(plan.tiling))
     return concat("with a norm, its K must be a multiple of ",
                   plan.tiling.warps.m * plan.tiling.atom->warpRows());
   return "";

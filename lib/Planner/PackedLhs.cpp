@@ -15,7 +15,7 @@ std::string tilegemm::whyNotPacked(const Problem &problem, const Plan &plan) {
            "lhs, which B is with swap=1";
   if (!plan.packsLhs())
     return "quantised weights must be loaded as packed";
-  if (plan.tiling.atom->isVector())
+  if (plan.tiling.atom->kind == AtomKind::Vector)
     return "the atom vector takes no packed operand";
 
   int64_t depth = plan.tiling.tile.k;
@@ -29,19 +29,27 @@ std::string tilegemm::whyNotPacked(const Problem &problem, const Plan &plan) {
   return "";
 }
 
-/// For two codes, from their load to their register; see Codes.cpp.
-static double instructionsPerPair(const Problem &problem) {
-  const Quantization &quantization = problem.quantization;
+double tilegemm::decodingInstructions(const Problem &problem) {
   ElementType codes = problem.a.type;
-  double loading = quantization.isInterleaved      ? 0.1
-                   : problem.a.major == Major::Row ? 1.75
-                                                   : 4;
   bool isWideInteger =
       bitsOf(codes) == 8 && problem.b.type == ElementType::BF16;
   double decoding = isInteger(codes)     ? 2.75 + isWideInteger
                     : bitsOf(codes) == 4 ? 3.75
                                          : 6.5;
-  return loading + decoding + quantization.scale.has_value();
+  return decoding + problem.quantization.scale.has_value();
+}
+
+/// Each takes a load, and half of what decodes two.
+int tilegemm::parameterInstructions(ElementType type) {
+  return type == ElementType::E4M3 ? 5 : 2;
+}
+
+/// For two codes, from shared memory to their register.
+static double instructionsPerPair(const Problem &problem) {
+  double loading = problem.quantization.isInterleaved ? 0.1
+                   : problem.a.major == Major::Row    ? 1.75
+                                                      : 4;
+  return loading + decodingInstructions(problem);
 }
 
 int tilegemm::stagePackedLhs(const Arch &arch, const Problem &problem,
@@ -67,8 +75,7 @@ int tilegemm::stagePackedLhs(const Arch &arch, const Problem &problem,
     allocated += staging.layout.allocatedBytes();
     plan.addSideTiles(staging, plan.lhsTiles());
     own.registers += lines * quantization.groupsIn(dequantizedDepth(tiling));
-    // Each element takes a load, and half of what decodes two.
-    own.instructions += (source->type == ElementType::E4M3 ? 5 : 2) * lines *
+    own.instructions += parameterInstructions(source->type) * lines *
                         std::max(groups, depth / dequantizedDepth(tiling));
   }
   return plan.lhsTiles() * allocated;

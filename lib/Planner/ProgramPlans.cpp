@@ -167,7 +167,7 @@ int Fit::registerLimit() const {
   if (!plan.hasProducer())
     return registersPerThread(plan.threads);
   return shareRegisters(
-             plan.tiling.threads(),
+             plan.tiling,
              std::ranges::count(stagings, CopyMethod::Tma, &Staging::method) <
                  std::ssize(stagings))
       .consumer;
@@ -303,7 +303,8 @@ static Status checkPins(const Config &pins) {
     refused.loadA = pins.loadA;
   if (pins.loadB > Load::Direct)
     refused.loadB = pins.loadB;
-  if (pins.atom == nameOf(AtomKind::Vector))
+  if (pins.atom == nameOf(AtomKind::Vector) ||
+      pins.atom == nameOf(AtomKind::VectorMma))
     refused.atom = pins.atom;
   if (refused == Config())
     return {};

@@ -2,6 +2,7 @@
 
 #include "Registers.h"
 
+#include "StreamedLhs.h"
 #include "tilegemm/Hardware/VectorTiling.h"
 
 using namespace tilegemm;
@@ -66,6 +67,8 @@ int tilegemm::mainLoopRegisters(const Plan &plan, const Arch &arch) {
   constexpr int kLoopAndAddresses = 36;
   const WarpTiling &tiling = plan.tiling;
   const Atom &atom = *tiling.atom;
+  if (atom.isVectorMma())
+    return streamingRegisters(plan);
   if (atom.isVector())
     return vectorRegisters(plan);
   int accumulators = accumulatorRegisters(tiling);
@@ -119,8 +122,7 @@ int tilegemm::workLoopRegisters(const Plan &plan) {
 int tilegemm::registerLimit(const Plan &plan) {
   if (!plan.hasProducer())
     return registersPerThread(plan.threads);
-  return shareRegisters(plan.tiling.consumerThreads(), plan.copiesByThreads())
-      .consumer;
+  return shareRegisters(plan.tiling, plan.copiesByThreads()).consumer;
 }
 
 static bool widensFp8(const Staging &staging) {
@@ -131,6 +133,11 @@ static bool widensFp8(const Staging &staging) {
 bool tilegemm::risksSpills(const Plan &plan, const Arch &arch,
                            bool hasEpilogueInputs) {
   const WarpTiling &tiling = plan.tiling;
+  // ptxas dequantises several rows at once.
+  if (tiling.atom->isVector())
+    return tiling.atom->isVectorMma() &&
+           (plan.registers + workLoopRegisters(plan)) * 4 / 3 >
+               registersPerThread(kWarpSize);
   // Dequantising spills close to the most that any thread can have, and close
   // to its own share with many rows for each warp, or beside a producer that
   // gathers.
@@ -139,14 +146,25 @@ bool tilegemm::risksSpills(const Plan &plan, const Arch &arch,
                   : registersPerThread(kWarpSize);
   if (plan.packsLhs() && plan.registers + workLoopRegisters(plan) + 16 > limit)
     return true;
-  if (tiling.atom->isVector() || tiling.atom->readsShared())
+  // ptxas loads partial sums while accumulators still come from tensor memory.
+  if (tiling.atom->usesTensorMemory())
+    return plan.registers + workLoopRegisters(plan) +
+               (plan.grid.usesWorkspace() ? 32 : 8) >
+           registerLimit(plan);
+  if (tiling.atom->readsShared())
     return false;
   int margin = widensFp8(plan.lhs) || widensFp8(plan.rhs) ? 4 : 0;
+  // ptxas decodes several slices of microscaled codes at once.
+  if (plan.isMicroscaled)
+    margin += tiling.atom->scale ? 8 : 48;
   // For sm_75, ptxas holds most of a step's products until their scales arrive,
   // and works on more of an epilogue at once than fits.
   if (!arch.hasAsyncCopy() && tiling.atom->usesTensorCores())
     margin += plan.hasBlockScales ? accumulatorRegisters(tiling) * 3 / 4
                                   : hasEpilogueInputs * 24;
+  bool takesFromProducer = arch.feedsMmaByTma && plan.blocksPerSm == 1;
   return plan.registers + workLoopRegisters(plan) + margin >
-         registersPerThread(plan.threads * plan.blocksPerSm);
+         (takesFromProducer
+              ? registerLimit(plan)
+              : registersPerThread(plan.threads * plan.blocksPerSm));
 }

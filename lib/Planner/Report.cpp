@@ -9,6 +9,7 @@
 #include "tilegemm/Support/Try.h"
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Format.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/JSON.h"
 
@@ -169,6 +170,9 @@ Result<std::string> tilegemm::planAsJson(const Problem &problem,
     if (problem.quantization != Quantization())
       out.attributeObject("weights",
                           [&] { writeWeights(out, problem.quantization); });
+    if (problem.microscales)
+      out.attribute("microscales",
+                    llvm::StringRef(nameOf(problem.microscales->a.type)));
     out.attributeObject("target", [&] {
       out.attribute("arch", llvm::StringRef(target.arch->name));
       out.attribute("sm_count", target.smCount);
@@ -198,13 +202,17 @@ Result<std::string> tilegemm::planAsJson(const Problem &problem,
 //===----------------------------------------------------------------------===//
 
 static void printRows(llvm::raw_ostream &out, llvm::ArrayRef<Row> rows) {
-  out << "atom     tile        warps stages cluster schedule        split swap "
+  size_t nameWidth = 8;
+  for (const Row &row : rows)
+    nameWidth = std::max(nameWidth, row.plan.tiling.atom->name().size());
+  out << llvm::left_justify("atom", nameWidth)
+      << " tile        warps stages cluster schedule        split swap "
          "load A  load B  "
          "blocks  waves padding | start +     loop + combine +  store =       "
          "us\n";
   for (const auto &[plan, config, blocks, partialBytes, repackedBytes, time] :
        rows) {
-    out << formatv("{0,-8} ", plan.tiling.atom->name());
+    out << llvm::left_justify(plan.tiling.atom->name(), nameWidth) << " ";
     out << formatv(
         "{0,-11} {1,5} {2,6} {3,7} {4,-15} {5,5} {6,4} {7,-7} {8,-7} ",
         concat(*config.tile), concat(*config.warps), plan.stages,
@@ -249,6 +257,7 @@ static std::string describeNeighbours(const Problem &problem) {
   for (auto [applies, word] : {std::pair(problem.a.isIndexed, "A gathered"),
                                {problem.b.isIndexed, "B gathered"},
                                {problem.norm.has_value(), "an RMS norm of A"},
+                               {problem.microscales.has_value(), "microscales"},
                                {problem.c.isIndexed, "C scattered"}})
     if (applies)
       words.emplace_back(word);
@@ -270,6 +279,11 @@ Result<std::string> tilegemm::planAsTable(const Problem &problem,
                 winner.plan.tiling.atom->name(), "\n");
   if (!report.fallback.empty())
     out << report.fallback << "\n";
+  if (target.arch->isOptIn)
+    out << "No GPU has run this target, so its times are only estimates.\n";
+  else if (const Arch *own = optInArchFor(target.arch->version))
+    out << concat("These are portable kernels. The target ", own->name,
+                  " opts into this GPU's own instructions.\n");
   out << formatv("\nThe best {0} of {1} legal candidates:\n",
                  report.rows.size(), report.legalPlans);
   printRows(out, report.rows);

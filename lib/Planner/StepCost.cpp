@@ -7,6 +7,7 @@
 
 #include "StepCost.h"
 
+#include "tilegemm/Hardware/VectorMmaTiling.h"
 #include "tilegemm/Hardware/VectorTiling.h"
 
 #include <tuple>
@@ -85,9 +86,12 @@ double tilegemm::multiplyRate(const Target &target, const Atom &atom,
     return atom.rate * arch.fmaRate;
   double share =
       atom.readsShared() ? c.mmaShare : c.mmaSyncShare * arch.mmaSyncShare;
-  if (atom.a == ElementType::E4M3 || atom.a == ElementType::E5M2)
+  if (!atom.readsShared() &&
+      (atom.a == ElementType::E4M3 || atom.a == ElementType::E5M2))
     share *= arch.widenedFp8Share;
-  if (target.halvesF32Accumulation && atom.accumulator != ElementType::F32)
+  // An estimate: atoms with scales are reported not to be halved either.
+  if (target.halvesF32Accumulation &&
+      (atom.accumulator != ElementType::F32 || atom.scale))
     share *= 2;
   return atom.rate * target.mmaRate * share;
 }
@@ -97,9 +101,34 @@ static double sharedMemoryBytes(const Plan &plan) {
   if (atom->isVector())
     return 0;
   int64_t rhsReaders = atom->readsShared() ? tile.m / atom->m : warps.m;
-  return double(tile.m * (1 + warps.n) * tile.k) *
+  int lhsReaders = atom->usesTensorMemory() ? 1 : warps.n;
+  return double(tile.m * (1 + lhsReaders) * tile.k) *
              bytesOf(plan.packsLhs() ? plan.lhs.layout.type : atom->a) +
          double(tile.n * (1 + rhsReaders) * tile.k) * bytesOf(atom->a);
+}
+
+/// Sets the times of a step with the atom vector_mma.
+static void timeStreamedStep(StepCost &cost, const Shape &shape,
+                             const Plan &plan, double portBytes,
+                             const CostConstants &c) {
+  VectorMmaTiling tiling(plan.tiling, plan.lhs.matrix.type);
+  double warps = plan.tiling.warps.size();
+  double instructions = c.streamedStepCost + plan.converting.instructions +
+                        tiling.loads() * c.streamedLoadCost +
+                        tiling.atomsPerStep() * c.streamedAtomCost;
+  // L1 looks up each cache line that a warp's load touches.
+  double lines = double(plan.tiling.tile.m) +
+                 double(std::min(plan.tiling.tile.n, shape.n)) *
+                     tiling.loadsPerColumn() *
+                     double(ceilDiv(16 * tiling.depthOfWarp(), kCacheLineBits));
+  cost.smClocks = slowest<3>(
+      {instructions * c.streamedIssueClocks * warps / kSchedulers,
+       lines * warps * c.streamedLineClocks, portBytes / c.portRate});
+  cost.memoryOverhead +=
+      c.streamedRhsShare * cost.l2Bytes[1] / cost.l2Bytes[0] +
+      !plan.packsLhs() * c.streamedPlainLoss;
+  cost.ownClocks = instructions * c.streamedInstructionLatency;
+  cost.waitClocks = (c.streamedLatency + cost.ownClocks) / plan.stages;
 }
 
 StepCost tilegemm::stepCost(const Shape &shape, const Target &target,
@@ -147,11 +176,16 @@ StepCost tilegemm::stepCost(const Shape &shape, const Target &target,
     wasted +=
         lines * (c.memoryLineOverhead + straddles * c.memoryStraddleOverhead);
     if (atom->isVector() && matrix.major == alongK && tile.k < shape.k)
-      wasted += lines * c.resumedLineOverhead;
+      wasted += lines * (atom->isVectorMma() ? c.streamedLineOverhead
+                                             : c.resumedLineOverhead);
   }
   portBytes += plan.converting.bytes;
   cost.l2Bytes[0] += plan.converting.bytes;
   cost.memoryOverhead = 1 + (wasted + plan.converting.bytes) / used;
+  if (atom->isVectorMma()) {
+    timeStreamedStep(cost, shape, plan, portBytes, c);
+    return cost;
+  }
 
   int loaders = plan.hasProducer() ? kWarpgroupSize : tiling.threads();
   Loading loading = atom->isVector() ? vectorLoading(plan, c)
@@ -171,15 +205,22 @@ StepCost tilegemm::stepCost(const Shape &shape, const Target &target,
       converting * c.dequantizeClocks * warps.size() / kSchedulers;
   cost.throttleClocks = (multiplying + convertingClocks) * c.throttle +
                         sharedBytes / c.sharedPowerRate;
-  if (atom->readsShared() && warps.size() == kWarpgroupWarps)
+  if (atom->kind == AtomKind::Wgmma && warps.size() == kWarpgroupWarps)
     multiplying += c.loneWarpgroupGap;
   multiplying += plan.stagesScales() * c.blockScalesGap;
+  // A gathered line is one row of the banks.
+  double gathered =
+      double(plan.lhs.matrix.isIndexed * std::min(tile.m, shape.m) +
+             plan.rhs.matrix.isIndexed * std::min(tile.n, shape.n)) *
+      double(tile.k) * bytesOf(atom->a) / kBankRowBytes;
+  multiplying += plan.hasProducer() * gathered * c.gatheredLineGap;
   cost.smClocks =
       slowest<3>({multiplying, sharedBytes / c.sharedRate,
                   instructions * c.issueClocks * loadingWarps / kSchedulers +
                       convertingClocks,
                   loading.loads * loadingWarps * c.l1Clocks,
-                  portBytes / c.portRate, boxLines * c.boxLineClocks});
+                  portBytes / c.portRate, boxLines * c.boxLineClocks}) +
+      c.unhiddenShare * std::min(multiplying, convertingClocks);
 
   int64_t wgmmas = tiling.repeats().m * tile.k / atom->k;
   cost.ownClocks =

@@ -19,6 +19,8 @@ Problem Problem::transposed() const {
   other.quantization = quantization.transposed();
   if (norm)
     other.norm = norm->transposed();
+  if (microscales)
+    other.microscales = microscales->transposed();
   for (EpilogueInput &input : other.inputs)
     input = {input.traits.transposed(), {input.repeats[1], input.repeats[0]}};
   return other;
@@ -53,6 +55,10 @@ Problem tilegemm::problemOf(const Signature &signature, const Sizes &sizes) {
       quantization.groupSize = spec->groupSize;
     }
   }
+  if (const ArgumentSpec *ofA = signature.find(Part::MicroscaleA),
+      *ofB = signature.find(Part::MicroscaleB);
+      ofA && ofB)
+    problem.microscales = {traitsOfGroup(*ofA), traitsOfGroup(*ofB)};
   for (const ArgumentSpec &spec : signature.arguments) {
     BlockShape block = spec.indexing().block;
     if (spec.part == Part::Up)
@@ -113,8 +119,9 @@ Status tilegemm::checkTypes(ElementType a, ElementType b,
     return makeError("e8m0 is only for the scales of quantised weights");
   std::tie(a, b) = multipliedTypes(a, b);
   if (a == E2M1 || b == E2M1)
-    return makeError("cannot multiply ", inputs,
-                     "; the other input must be f16 or bf16");
+    return makeError(
+        "cannot multiply ", inputs,
+        "; the other input must be f16 or bf16, unless both have microscales");
   if (isInteger(a) != isInteger(b))
     return makeError("cannot multiply ", inputs,
                      "; both must be floats or both integers, unless the float "
@@ -139,6 +146,14 @@ Status tilegemm::checkTypes(ElementType a, ElementType b,
                      accumulator == F64 ? "" : ", e4m3, e5m2, s8 or u8",
                      isInteger(a) ? ", or s32" : "");
   return {};
+}
+
+Status tilegemm::checkTypes(const Problem &problem) {
+  auto typeOf = [&](const MatrixTraits &operand) {
+    return problem.microscales ? kScaledCodeType : operand.type;
+  };
+  return checkTypes(typeOf(problem.a), typeOf(problem.b), problem.accumulator,
+                    problem.c.type);
 }
 
 Result<Shape> tilegemm::parseShape(std::string_view text) {

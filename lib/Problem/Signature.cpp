@@ -45,6 +45,9 @@ Indexing ArgumentSpec::indexing() const {
       own.block[dim] = kWholeAxis;
   if (kindOf(part) == PartKind::GroupParameter)
     own.block[0] = groupSize;
+  if (kindOf(part) == PartKind::Microscale)
+    own.block[own.axes[1] == Axis::K] =
+        std::max(microscaleBlock(traits.type), 1);
   return own;
 }
 
@@ -133,6 +136,41 @@ Status tilegemm::checkQuantization(const Signature &signature) {
   for (Part part : {Part::WeightScale, Part::WeightZero})
     if (const ArgumentSpec *spec = signature.find(part))
       TILEGEMM_TRY(checkGroupParameter(*spec, b.type));
+  return {};
+}
+
+Status tilegemm::checkMicroscales(const Signature &signature) {
+  const ArgumentSpec *ofA = signature.find(Part::MicroscaleA),
+                     *ofB = signature.find(Part::MicroscaleB);
+  if (!ofA && !ofB)
+    return {};
+  if (!ofA || !ofB)
+    return makeError("a product takes both microscale_a and microscale_b, or "
+                     "neither; beside an A of 16 bits, B is quantised weights");
+  ElementType scale = ofA->traits.type;
+  if (!microscaleBlock(scale) || ofB->traits.type != scale)
+    return makeError("microscale_a holds ", nameOf(scale), " and microscale_b ",
+                     nameOf(ofB->traits.type),
+                     "; expected e8m0 in both for MXFP8 and MXFP4, or e4m3 in "
+                     "both for NVFP4");
+  for (Part part : {Part::A, Part::B})
+    if (ElementType codes = signature.find(part)->traits.type;
+        !isMicroscaledFormat(codes, scale))
+      return makeError(infoOf(part).name, " holds ", nameOf(codes),
+                       "; beside microscales of ", nameOf(scale), ", expected ",
+                       scale == ElementType::E8M0 ? "e4m3, e5m2 or " : "",
+                       "e2m1");
+  if (signature.precision.accumulator != ElementType::F32)
+    return makeError("a product with microscales sums in f32, not ",
+                     nameOf(signature.precision.accumulator));
+  if (signature.grouping == Grouping::K)
+    return makeError("groups along K would cut the microscales' blocks; use a "
+                     "list of products instead");
+  if (signature.find(Part::ScaleA) || signature.find(Part::ScaleB))
+    return makeError(
+        "microscales cannot be combined with scales for blocks of ",
+        kScaleBlock,
+        "; scale the tensors, or the rows of A and the columns of B");
   return {};
 }
 

@@ -259,7 +259,8 @@ Result<Arrangement> Arranger::run() {
   for (const auto &[given, argument] : call.auxiliaries)
     if (kindOf(given) != PartKind::Indices)
       TILEGEMM_TRY(addAuxiliary(given, argument));
-  for (Part part : {Part::B, Part::WeightScale, Part::WeightZero})
+  for (Part part :
+       {Part::B, Part::WeightScale, Part::WeightZero, Part::MicroscaleB})
     if (operands[part] && operands[*infoOf(part).up])
       TILEGEMM_TRY(moveAlike({part, *infoOf(part).up}));
   if (operands[Part::Aux])
@@ -290,6 +291,7 @@ Result<Arrangement> tilegemm::arrange(const Call &call) {
 Status tilegemm::checkCall(const Arrangement &call) {
   Checks checks = {call.signature.arguments, call.arguments};
   TILEGEMM_TRY(checks.checkForms());
+  TILEGEMM_TRY(checkMicroscales(call.signature));
   TILEGEMM_TRY(checkQuantization(call.signature));
   TILEGEMM_TRY(checkIndices(call.signature));
   TILEGEMM_TRY(checkNorm(call.signature));

@@ -21,7 +21,7 @@ static Result<const Variant *> choose(const Device &device,
   for (const Variant &variant : bundle.variants)
     ranked.push_back(&variant);
   std::ranges::sort(ranked, {}, [&](const Variant *variant) {
-    return std::tuple(-variant->arch().version,
+    return std::tuple(-variant->arch().version, variant->arch().isPortable(),
                       std::abs(variant->smCount - gpu.smCount), variant);
   });
   std::optional<Error> oldDriver;

@@ -62,7 +62,8 @@ PyObject *findType(PyObject *, PyObject *name) {
 PyObject *atoms(PyObject *, PyObject *) {
   return tabulate(allAtoms(), [](const Atom &atom) {
     return strings(atom.oldestArch().name, atom.name(), nameOf(atom.a),
-                   nameOf(atom.b), nameOf(atom.accumulator));
+                   nameOf(atom.b), nameOf(atom.accumulator),
+                   atom.scale ? nameOf(*atom.scale) : "");
   });
 }
 

@@ -46,6 +46,22 @@ def merge_rows(tensor: Tensor) -> Tensor | None:
     return tensor | {"shape": (rows, columns), "strides": (pitch, step)}
 
 
+def unpair(argument: str, pairs: Tensor) -> Tensor:
+    """The e2m1 codes in a tensor of bytes. They pair up along its contiguous dimension."""
+    shape, strides = list(pairs["shape"]), list(strides_of(pairs))
+    contiguous = [dim for dim in range(len(shape))[-2:] if strides[dim] == 1]
+    if not contiguous:
+        raise ValueError(
+            f"{argument} holds pairs of e2m1 and has the strides {tuple(strides)}; "
+            "expected contiguous rows or columns, along which the pairs lie"
+        )
+    # A dimension of size 1 may have any stride. Where that leaves both, the pairs lie along K.
+    paired = max(contiguous[:: 1 if argument[0] == "b" else -1], key=lambda dim: shape[dim] > 1)
+    strides = [2 * stride for stride in strides]
+    shape[paired], strides[paired] = 2 * shape[paired], 1
+    return pairs | {"element_type": "e2m1", "shape": tuple(shape), "strides": tuple(strides)}
+
+
 def parse_dtype(argument: str, dtype: object) -> str:
     """The compiler's name for a type that is given by name or as a framework's dtype."""
     if name := _native.find_type(str(getattr(dtype, "__name__", dtype))):

@@ -222,3 +222,22 @@ func.func @f(%lhs: !values, %rhs: !shared) {
   %0 = gemm.dot_async %lhs, %rhs : !values, !shared -> !acc
   return
 }
+
+// -----
+
+!shared = !gemm.shared<64x64xf16, #gemm.swizzle<row_major, width = 128, unit = 16>>
+func.func @f(%tile: !shared, %turn: index, %adds: i1) {
+  // expected-error @below {{needs a tcgen05 atom that divides}}
+  gemm.tmem_dot #gemm.atom<m128nNk16, f16, f16, f32> %tile, %tile into %turn adding if %adds
+      : !shared, !shared
+  return
+}
+
+// -----
+
+!acc = !gemm.tile<64x64xf32, #gemm.fragments<acc, <m64nNk16, f16, f16, f32>, warps = 4 by 1>>
+func.func @f(%turn: index, %written: i1) {
+  // expected-error @below {{gives the accumulators of a tcgen05 atom}}
+  %0 = gemm.tmem_take %turn if %written : !acc
+  return
+}

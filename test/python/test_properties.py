@@ -16,12 +16,16 @@ from support.products import Product
 
 pytestmark = pytest.mark.kernel
 
+TCGEN05 = ("sm_100f", "sm_100a")
 # The targets that share a kind of main loop.
 FAMILIES = {
     "sm_75": ("sm_75",),
-    "sm_80": tuple(target for target in TARGETS if target not in ("sm_75", "sm_90a")),
+    "sm_80": tuple(target for target in TARGETS if target not in ("sm_75", "sm_90a", *TCGEN05)),
     "sm_90a": ("sm_90a",),
+    "sm_100f": TCGEN05,
 }
+# Where TMA may feed mma.sync.
+TMA_RINGS = ("sm_90a", "sm_120f")
 SCHEDULES = ("data_parallel", "persistent", "split_k", "stream_k")
 MIXED_TYPES = (("s8", "u8"), ("u4", "s4"), ("s4", "s8"), FP8, ("e5m2", "f16"), ("bf16", "f16"))
 
@@ -88,7 +92,8 @@ def check_some_candidate(rng, backend, product, *pins):
     try:
         candidates = replace(product, config=",".join(pins)).candidates()
     except ValueError as error:
-        assume(not any(reason in str(error) for reason in ("cannot work", "has no atom")))
+        reasons = "cannot work", "has no atom", "can be read in two ways"
+        assume(not any(reason in str(error) for reason in reasons))
         raise
     product = replace(product, config=rng.choice(candidates))
     note(repr(product))
@@ -264,3 +269,40 @@ def test_any_layer_by_two_teams(backend, target, form, blocks, rng):
         layer = replace(layer, dtype="e4m3", b_dtype="e4m3", out_dtype="bf16")
     layer = draw_epilogue(rng, layer, blocks=blocks)
     check_some_candidate(rng, backend, layer, "schedule=ping_pong")
+
+
+@pytest.mark.parametrize("target", TMA_RINGS)
+@pytest.mark.parametrize("schedule", SCHEDULES)
+@given(rng=randoms)
+def test_any_layer_by_a_tma_ring_around_mma_sync(backend, target, schedule, rng):
+    form = rng.choice(["dense", "dense", "batch", "rows", "list", "k"])
+    layer = replace(draw_layer(rng, backend, "sm_80", form, schedule), target=target)
+    assume(form != "list" or any(m * n for m, n, _ in layer.groups))
+    layer = draw_epilogue(rng, layer, blocks=form != "k")
+    pins = [f"schedule={schedule}", *["split_k=3"] * (schedule == "split_k")]
+    check_some_candidate(rng, backend, layer, *pins, "atom=mma", "main_loop=warp_specialized")
+
+
+@pytest.mark.parametrize("target", ["sm_75", "sm_80", *TMA_RINGS])
+@pytest.mark.parametrize("form", ["dense", "batch", "rows", "list"])
+@given(rng=randoms)
+def test_any_microscaled_layer(backend, target, form, rng):
+    schedule = rng.choice(SCHEDULES)
+    layer = draw_layer(rng, backend, "sm_80", form, schedule)
+    assume(form != "list" or any(m * n for m, n, _ in layer.groups))
+    codes = [rng.choice(["e2m1", *FP8]) for _ in "ab"] if rng.random() < 0.5 else ["e2m1"] * 2
+    layer = replace(
+        draw_epilogue(rng, replace(layer, dtype="e4m3", out_dtype="f32"), blocks=False),
+        target=target,
+        dtype=codes[0],
+        b_dtype=codes[1],
+        microscales=rng.choice(["e8m0", "e4m3"]) if codes == ["e2m1"] * 2 else "e8m0",
+        microscale_views=tuple(draw_view(rng, awkward=rng.random() < 0.4) for _ in "ab"),
+    )
+    pins = [f"schedule={schedule}", *["split_k=3"] * (schedule == "split_k")]
+    if target in TMA_RINGS:
+        pins.append(f"main_loop={rng.choice(['multistage', 'warp_specialized'])}")
+    layer = replace(layer, config=",".join(pins))
+    layer = replace(layer, config=rng.choice(layer.candidates()))
+    note(repr(layer))
+    layer.check(backend)

@@ -5,9 +5,9 @@ import re
 import pytest
 
 from support import commands
-from support.atoms import each_atom
+from support.atoms import each_atom, each_scaled_atom
 from support.backends import MAIN_LOOPS
-from support.matrices import INPUT_TYPES
+from support.matrices import INPUT_TYPES, INTEGERS
 
 
 def assemble(folder, target, shape, dtype, layout, config="", flags=""):
@@ -27,6 +27,8 @@ def assemble(folder, target, shape, dtype, layout, config="", flags=""):
 def expected_multiply(target, dtype):
     if dtype == "f32" or (target == "sm_75" and dtype in ("bf16", "tf32", "f64")):
         return "fma.rn"
+    if target in ("sm_100f", "sm_100a") and dtype != "f64":
+        return "mma.sync" if dtype in INTEGERS and target == "sm_100f" else "tcgen05.mma"
     return "wgmma.mma_async" if target == "sm_90a" and dtype != "f64" else "mma.sync"
 
 
@@ -40,7 +42,9 @@ def test_every_type_on_every_target(tmp_path, target, dtype):
 def test_every_atom(tmp_path, target, atom):
     flags = f"--b-dtype {atom.b} --acc-dtype {atom.accumulator}"
     ptx = assemble(tmp_path, target, "64x64x256", atom.a, "nt", f"atom={atom.name}", flags)
-    assert re.search(rf"\b{atom.name.replace('N', '[0-9]+')}\.", ptx)
+    # The shape of a tcgen05.mma is in its descriptor.
+    name = "tcgen05.mma" if atom.name.startswith("m128") else atom.name.replace("N", "[0-9]+")
+    assert re.search(rf"\b{name}\.", ptx)
 
 
 @pytest.mark.parametrize("target", MAIN_LOOPS)
@@ -73,6 +77,16 @@ def test_other_layouts_and_schedules(tmp_path, target, shape, dtype, layout, con
         pytest.param(
             "sm_75", "256x2304x1536", "e4m3", "tn", "--scales block --dynamic", id="block-scales"
         ),
+        pytest.param("sm_100f", "4096x4096x4096", "bf16", "nt", "", id="tcgen05"),
+        pytest.param(
+            "sm_100f", "4096x1536x7168", "tf32", "nt", "--activation swiglu", id="tcgen05-gate"
+        ),
+        pytest.param(
+            "sm_100a", "4096x2880x2048", "bf16", "nt", "--beta 1 --dynamic", id="tcgen05-issuer"
+        ),
+        pytest.param(
+            "sm_100f", "8192x4096x7168", "bf16", "nt", "--batch 4 --dynamic", id="tcgen05-sizes"
+        ),
     ],
 )
 def test_plans_near_the_register_limit(tmp_path, target, shape, dtype, layout, flags):
@@ -87,6 +101,7 @@ def test_plans_near_the_register_limit(tmp_path, target, shape, dtype, layout, f
     [
         ("sm_75", "16x4096x4096", "f16"),
         ("sm_86", "512x8192x7392", "bf16"),
+        ("sm_90a", "8x4096x4096", "f16"),
         ("sm_90a", "16x4096x14336", "f16"),
         ("sm_90a", "4096x5760x2880", "bf16"),
     ],
@@ -94,7 +109,8 @@ def test_plans_near_the_register_limit(tmp_path, target, shape, dtype, layout, f
 def test_quantised_weights(tmp_path, target, shape, dtype, weights):
     """If ptxas had to wait for each wgmma, it would say so in a note on performance."""
     ptx = assemble(tmp_path, target, shape, dtype, "nt", flags=f"--dynamic --weights {weights}")
-    assert expected_multiply(target, dtype) in ptx
+    may_stream = int(shape.split("x")[0]) <= 16 and target != "sm_75"
+    assert expected_multiply(target, dtype) in ptx or (may_stream and "mma.sync" in ptx)
 
 
 @pytest.mark.parametrize("rows", [64, 4096])
@@ -193,3 +209,36 @@ GPT_OSS = "--m-groups 32 --weights mxfp4 --bias column --activation swiglu_oai"
 )
 def test_neighbours(tmp_path, target, shape, dtype, flags):
     assemble(tmp_path, target, shape, dtype, "nt", flags=f"--dynamic {flags}")
+
+
+@each_scaled_atom
+def test_every_scaled_atom(tmp_path, target, atom):
+    name = "nvfp4" if atom.scale == "e4m3" else "mxfp8"
+    flags = f"--microscaled {name} --b-dtype {atom.b}"
+    ptx = assemble(tmp_path, target, "64x64x256", atom.a, "nt", f"atom={atom.name},swap=0", flags)
+    assert re.search(rf"block_scale\S*\.{atom.a}\.{atom.b}\.f32\.u{atom.scale} ", ptx)
+
+
+@pytest.mark.parametrize("target", ["sm_86", "sm_90a", "sm_120f"])
+@pytest.mark.parametrize(
+    ("name", "dtype"), [("mxfp8", "e4m3"), ("mxfp4", "e2m1"), ("nvfp4", "e2m1")]
+)
+@pytest.mark.parametrize(
+    ("shape", "flags"),
+    [
+        ("4096x4096x4096", ""),
+        ("16x14336x4096", "--dynamic"),
+        ("4096x5760x2880", "--dynamic --m-groups 32 --bias column --activation swiglu"),
+    ],
+)
+def test_microscales(tmp_path, target, name, dtype, shape, flags):
+    ptx = assemble(tmp_path, target, shape, dtype, "nt", flags=f"--microscaled {name} {flags}")
+    assert ("block_scale" in ptx) == (target == "sm_120f")
+
+
+@pytest.mark.parametrize("target", ["sm_120f", "sm_120a"])
+def test_tma_names_only_the_blocks_own_memory(tmp_path, target):
+    """For a copy to shared::cluster, ptxas calls a routine of the driver, which takes gigabytes."""
+    ptx = assemble(tmp_path, target, "4096x4096x4096", "bf16", "nt", "main_loop=warp_specialized")
+    assert "cp.async.bulk.tensor.2d.shared::cta.global" in ptx
+    assert "shared::cluster" not in ptx

@@ -109,6 +109,21 @@ def test_target(spelling, device):
     assert python_plan(target=spelling) == python_plan(target=device)
 
 
+@pytest.mark.parametrize(
+    ("spelling", "arch"),
+    [
+        ("sm100f", "sm_100f"),
+        ("b200", "sm_100"),
+        ("12.0f", "sm_120f"),
+        ("compute_120a", "sm_120a"),
+        ("gb10", "sm_120"),
+        ("12.0", "sm_120"),
+    ],
+)
+def test_only_its_name_opts_into_an_architecture(spelling, arch):
+    assert python_plan(target=spelling)["target"]["arch"] == arch
+
+
 def test_no_device_is_taken_for_another():
     def attached(name):
         flag = f"--gemm-attach-target=target={name}"
@@ -120,7 +135,7 @@ def test_no_device_is_taken_for_another():
 
 
 @pytest.mark.parametrize(
-    "name", ["sm_100a", "sm_100f", "sm_120a", "sm_120f", "sm_80a", "7.0", "NVIDIA", "Tesla V100"]
+    "name", ["sm_103a", "sm_110f", "sm_121a", "sm_90f", "sm_80a", "7.0", "NVIDIA", "Tesla V100"]
 )
 def test_unknown_target(name):
     with pytest.raises(ValueError, match=f"unknown target '{name}'"):

@@ -123,7 +123,7 @@ TEST_F(RuntimeTest, NamesTheDriverThatEachTargetNeeds) {
   gpu().cudaVersion = 12000;
   manifest.arch = findArch("sm_86");
   EXPECT_TRUE(succeeds(load()));
-  gpu().cudaVersion = 12080;
+  gpu().cudaVersion = 12090;
   for (const Arch &arch : allArchs())
     EXPECT_TRUE(succeeds(checkDriverReads(arch)));
 }

@@ -51,7 +51,7 @@ KernelFlags::KernelFlags()
                 "C[M,N] = A[M,K] * B[K,N]; several, with commas, make a list")),
       layout("layout", cl::value_desc("nn|nt|tn|tt"),
              cl::desc("A, then B: n is row-major, t is stored transposed"
-                      "\n(default nn; nt with --weights)")),
+                      "\n(default nn; nt with --weights or --microscaled)")),
       dtype("dtype", cl::value_desc("type"), cl::init("f16"),
             cl::desc(
                 "The inputs' type: f16 (default) bf16 f32 tf32 f64 e4m3 "
@@ -79,6 +79,11 @@ KernelFlags::KernelFlags()
       weightOrder("weight-order", cl::value_desc("natural|interleaved"),
                   cl::desc("How the weights' codes lie along K\n(default "
                            "interleaved, if K and the layout allow it)")),
+      microscaled(
+          "microscaled", cl::value_desc("mxfp8|mxfp4|nvfp4"),
+          cl::desc(
+              "A and B both hold codes with microscales. With an MX format,"
+              "\n--dtype and --b-dtype may be e4m3, e5m2 or e2m1")),
       batch("batch", cl::value_desc("count"),
             cl::desc("So many products of this shape")),
       mGroups("m-groups", cl::value_desc("count"),
@@ -121,12 +126,12 @@ KernelFlags::KernelFlags()
       onGpu("on-gpu", cl::desc("Keep a function's tensors in GPU memory, and "
                                "run all of its linalg ops there")) {
   for (cl::Option *flag : std::initializer_list<cl::Option *>{
-           &input,       &shape,    &layout,     &dtype,     &bDtype,
-           &accDtype,    &outDtype, &weights,    &groupSize, &zeroPoint,
-           &weightOrder, &batch,    &mGroups,    &kGroups,   &alpha,
-           &beta,        &bias,     &activation, &scales,    &with,
-           &fastAccum,   &dynamic,  &target,     &smCount,   &config,
-           &tuning,      &strict,   &onGpu})
+           &input,       &shape,    &layout,     &dtype,      &bDtype,
+           &accDtype,    &outDtype, &weights,    &groupSize,  &zeroPoint,
+           &weightOrder, &batch,    &mGroups,    &kGroups,    &alpha,
+           &beta,        &bias,     &activation, &scales,     &with,
+           &fastAccum,   &dynamic,  &target,     &smCount,    &config,
+           &tuning,      &strict,   &onGpu,      &microscaled})
     flag->addCategory(kernelCategory());
 }
 
@@ -136,7 +141,7 @@ static Status readSource(const KernelFlags &flags, Job &job) {
            &flags.outDtype, &flags.weights, &flags.groupSize, &flags.zeroPoint,
            &flags.weightOrder, &flags.alpha, &flags.beta, &flags.bias,
            &flags.activation, &flags.scales, &flags.with, &flags.fastAccum,
-           &flags.dynamic})
+           &flags.dynamic, &flags.microscaled})
     if (flag->getNumOccurrences())
       return makeError(
           "--", flag->ArgStr.str(), " does not apply to a file, ",

@@ -25,7 +25,7 @@ struct KernelFlags {
   llvm::cl::opt<std::string> weights;
   DecimalFlag<int64_t> groupSize;
   llvm::cl::opt<bool> zeroPoint;
-  llvm::cl::opt<std::string> weightOrder;
+  llvm::cl::opt<std::string> weightOrder, microscaled;
   DecimalFlag<int64_t> batch, mGroups, kGroups;
   llvm::cl::opt<double> alpha, beta;
   llvm::cl::opt<std::string> bias, activation, scales, with;

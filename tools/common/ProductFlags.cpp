@@ -75,7 +75,10 @@ Result<std::string> tools::wordOf(const cl::opt<std::string> &flag,
 std::string tools::layoutOf(const KernelFlags &flags) {
   if (flags.layout.getNumOccurrences())
     return normalizeName(flags.layout);
-  return flags.weights.getNumOccurrences() ? "nt" : "nn";
+  return flags.weights.getNumOccurrences() ||
+                 flags.microscaled.getNumOccurrences()
+             ? "nt"
+             : "nn";
 }
 
 /// The parts that --with names.
@@ -99,9 +102,34 @@ static Result<std::set<Part>> readWith(const KernelFlags &flags) {
   return parts;
 }
 
+/// The types alone, of a product with --microscaled. Its scales lie as its
+/// codes do.
+static Result<Problem> microscaledProblem(const KernelFlags &flags) {
+  using enum ElementType;
+  TILEGEMM_TRY_ASSIGN(std::string format,
+                      wordOf(flags.microscaled, {"mxfp8", "mxfp4", "nvfp4"}));
+  if (flags.weights.getNumOccurrences())
+    return makeError(
+        "--microscaled is for A and B, and --weights for B alone; drop one");
+  TILEGEMM_TRY_ASSIGN(auto a,
+                      typeOf(flags.dtype, format == "mxfp8" ? E4M3 : E2M1));
+  TILEGEMM_TRY_ASSIGN(auto b,
+                      typeOf(flags.bDtype, format == "mxfp8" ? E4M3 : E2M1));
+  TILEGEMM_TRY_ASSIGN(auto c, typeOf(flags.outDtype, BF16));
+  TILEGEMM_TRY_ASSIGN(Problem problem,
+                      denseProblem({}, layoutOf(flags), a, b, storageOf(c)));
+  TILEGEMM_TRY_ASSIGN(problem.accumulator, typeOf(flags.accDtype, F32));
+  MatrixTraits scales = {format == "nvfp4" ? E4M3 : E8M0};
+  problem.microscales = {scales, scales};
+  TILEGEMM_TRY(checkTypes(problem));
+  return problem;
+}
+
 /// The types alone.
 static Result<Problem> bareProblem(const KernelFlags &flags,
                                    const std::optional<Weights> &weights) {
+  if (flags.microscaled.getNumOccurrences())
+    return microscaledProblem(flags);
   TILEGEMM_TRY_ASSIGN(auto a, typeOf(flags.dtype, ElementType::F16));
   TILEGEMM_TRY_ASSIGN(auto b,
                       typeOf(flags.bDtype, weights ? weights->codes : a));
@@ -155,6 +183,8 @@ Shape CallBuilder::withStandIns(Shape shape) const {
     shape.n = 2 * kOdd * (scales == "block" ? kScaleBlock : 1);
   if (shape.k == kDynamic && weights && weights->isInterleaved)
     shape.k = kOdd * codesPerChunk(weights->codes);
+  if (shape.k == kDynamic && bare.microscales)
+    shape.k = kOdd * bare.microscales->block();
   for (int64_t *size : {&shape.m, &shape.n, &shape.k})
     if (*size == kDynamic)
       *size = kOdd;
@@ -216,6 +246,12 @@ void CallBuilder::addMember(const Shape &shape) {
   add(Part::C, bare.c.type, {m, isGated(activation) ? n / 2 : n}, !cutsM);
   if (weights)
     addWeightParameters(shape);
+  if (bare.microscales) {
+    ElementType type = bare.microscales->a.type;
+    int64_t blocks = ceilDiv(k, microscaleBlock(type));
+    add(Part::MicroscaleA, type, {m, blocks}, !cutsM, layout[0] == 't');
+    add(Part::MicroscaleB, type, {blocks, n}, true, layout[1] == 't');
+  }
   if (scales == "block") {
     add(Part::ScaleA, F32, infoOf(Part::ScaleA).indexing.sizesIn({shape}),
         !cutsM);
@@ -272,6 +308,7 @@ Result<Arrangement> CallBuilder::build() {
                .isInterleaved = weights && weights->isInterleaved}));
   if (scales == "block")
     TILEGEMM_TRY(checkBlockScales(call.signature));
+  TILEGEMM_TRY(checkMicroscales(call.signature));
   TILEGEMM_TRY(checkIndices(call.signature));
   TILEGEMM_TRY(checkNorm(call.signature));
   return call;

@@ -14,8 +14,10 @@ add_tilegemm_mlir_library(GemmRunKernel KernelArguments.cpp KernelCheck.cpp
 target_include_directories(GemmRunKernel PRIVATE ..)
 
 add_tilegemm_library(GemmRunMain GemmRun.cpp GpuOperands.cpp RunSizes.cpp
-  Tune.cpp
+  SelfTest.cpp Tune.cpp
   LINK GemmRunCheck GemmRunFunction GemmRunKernel TileGemmToolSupport)
+target_compile_definitions(GemmRunMain PRIVATE
+  TILEGEMM_VERSION="${PROJECT_VERSION}")
 
 add_executable(gemm-run main.cpp)
 target_link_libraries(gemm-run PRIVATE GemmRunMain)

@@ -38,6 +38,10 @@ void tools::randomize(Operand &operand, ElementType values, bool smallIntegers,
                     std::uniform_real_distribution(-largest, largest)(random)) |
              (values == ElementType::F32);
   }
+  // A microscale has no sign.
+  if (kindOf(operand.spec.part) == PartKind::Microscale)
+    for (uint64_t &bits : palette)
+      bits = encode(values, std::abs(decode(values, bits)));
   // A factor of zero would hide all the rest.
   operand.scalar =
       decode(values, *std::ranges::find_if(palette, [&](uint64_t bits) {
@@ -102,6 +106,10 @@ private:
   static std::optional<int64_t> selectedRow(const Operand *indices,
                                             const Operand &matrix, int64_t row);
   const Operand *find(Part part) const;
+  /// A product has block scales or microscales, and never both.
+  const Operand *findScale(Part ofBlocks, Part micro) const {
+    return find(ofBlocks) ? find(ofBlocks) : find(micro);
+  }
   double lhsAt(const Group &group, int64_t row, int64_t k) const;
   double normOf(const Group &group, int64_t row) const;
   double read(const Operand &matrix, const Group &group, int64_t row,
@@ -120,7 +128,8 @@ private:
   const Operand &result, &before;
   const Arithmetic &arithmetic;
   const Operand &a = operands[0], &b = operands[1], &c = operands[2];
-  const Operand *up = find(Part::Up), *scaleA = find(Part::ScaleA);
+  const Operand *up = find(Part::Up),
+                *scaleA = findScale(Part::ScaleA, Part::MicroscaleA);
   const Operand *aRows = find(Part::ARows), *cRows = find(Part::CRows);
   const Operand *normWeight = find(Part::NormWeight);
   const Epilogue &epilogue =
@@ -143,16 +152,15 @@ static std::vector<int64_t> spread(int64_t size, int64_t count,
   return indices;
 }
 
-/// All of a small result, and about a second's worth of a large one, of which
+/// All of a small result, and so many `multiplyAdds` of a large one, of which
 /// this group gets one of `shares`.
 static Sample chooseSample(const Group &group, int64_t shares, bool hasEpilogue,
-                           std::mt19937_64 &random) {
-  constexpr int64_t kMultiplyAdds = 1 << 29;
+                           int64_t multiplyAdds, std::mt19937_64 &random) {
   const Shape &shape = group.shape;
   // An epilogue is interpreted for each element.
   int64_t most = hasEpilogue ? 1 << 16 : 1 << 20;
   int64_t budget = std::max<int64_t>(
-      std::min(kMultiplyAdds / (shape.k + 1), most) / shares, 4);
+      std::min(multiplyAdds / (shape.k + 1), most) / shares, 4);
   auto side = static_cast<int64_t>(std::sqrt(budget));
   int64_t rows = std::min(shape.m, std::max(side, budget / shape.n));
   int64_t cols = std::min(shape.n, budget / rows);
@@ -283,7 +291,7 @@ double Reference::toleranceOf(int64_t k) const {
   // A norm's sum of squares may be as far off again.
   double tolerance =
       margin * epsilonOf(sum) * (2 + std::sqrt(k) / 4) * (normWeight ? 2 : 1);
-  if (isInteger(lhs) || bitsOf(lhs) != 8 || bitsOf(rhs) != 8)
+  if (isInteger(lhs) || bitsOf(lhs) > 8 || bitsOf(rhs) > 8)
     return tolerance;
   // Hopper keeps about 14 bits of each short sum of fp8 products.
   return tolerance + 0x1p-10 +
@@ -368,13 +376,13 @@ static std::string nameOf(const Operand &result, const Group &group,
 
 Status Reference::compare(const Sample &sample) {
   std::vector<Sum> sums =
-      multiply(sample, {&b, find(Part::ScaleB), find(Part::WeightScale),
-                        find(Part::WeightZero)});
+      multiply(sample, {&b, findScale(Part::ScaleB, Part::MicroscaleB),
+                        find(Part::WeightScale), find(Part::WeightZero)});
   std::vector<Sum> upSums;
   if (up)
     upSums =
-        multiply(sample, {up, find(Part::ScaleUp), find(Part::WeightScaleUp),
-                          find(Part::WeightZeroUp)});
+        multiply(sample, {up, findScale(Part::ScaleUp, Part::MicroscaleUp),
+                          find(Part::WeightScaleUp), find(Part::WeightZeroUp)});
   double tolerance = toleranceOf(sample.group.shape.k);
   summary.exact &= tolerance == 0 && !epilogue.compute;
   for (size_t i = 0; i < sums.size(); ++i) {
@@ -471,6 +479,7 @@ static Status checkAllWritten(const Operand &result, const RunSizes &sizes,
 
 static Result<CheckSummary> compareAll(Reference &reference,
                                        const RunSizes &sizes,
+                                       int64_t multiplyAdds,
                                        std::mt19937_64 &random) {
   auto elementsOf = [&](int64_t index) {
     Shape shape = sizes.product(index).shape;
@@ -481,8 +490,9 @@ static Result<CheckSummary> compareAll(Reference &reference,
     elements += elementsOf(i);
   for (int64_t i = 0; i < sizes.productCount(); ++i)
     if (int64_t own = elementsOf(i))
-      TILEGEMM_TRY(reference.compare(chooseSample(
-          sizes.product(i), elements / own, reference.hasEpilogue(), random)));
+      TILEGEMM_TRY(reference.compare(
+          chooseSample(sizes.product(i), elements / own,
+                       reference.hasEpilogue(), multiplyAdds, random)));
   if (reference.wrong > 0)
     return makeError("check failed: ", reference.wrong, " of the ",
                      reference.summary.compared,
@@ -498,8 +508,9 @@ static Result<CheckSummary> checkResult(std::span<const Operand> operands,
                                         const Arithmetic &arithmetic,
                                         std::mt19937_64 &random) {
   Reference reference(operands, result, beforeC, arithmetic);
-  TILEGEMM_TRY_ASSIGN(CheckSummary summary,
-                      compareAll(reference, sizes, random));
+  TILEGEMM_TRY_ASSIGN(
+      CheckSummary summary,
+      compareAll(reference, sizes, arithmetic.multiplyAdds, random));
   auto sources = sourcesOf(result, sizes, reference);
   TILEGEMM_TRY(checkKeptRows(result, before, sources, summary));
   TILEGEMM_TRY(checkAllWritten(result, sizes, sources, reference));

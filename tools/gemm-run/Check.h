@@ -20,6 +20,8 @@ struct Arithmetic {
   bool epilogueRoundsLess = false;
   /// Whether B's codes are in the interleaved order.
   bool isInterleaved = false;
+  /// Bounds the reference's work, and so the sample of a large result.
+  int64_t multiplyAdds = 1 << 29;
 };
 
 /// Gives `operand` random values of the type `values`, which is its own or

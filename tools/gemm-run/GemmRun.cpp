@@ -6,6 +6,7 @@
 #include "KernelCheck.h"
 #include "ReferenceEpilogue.h"
 #include "RunSizes.h"
+#include "SelfTest.h"
 #include "StandardEpilogue.h"
 #include "Tune.h"
 #include "common/Process.h"
@@ -54,6 +55,13 @@ struct Flags : KernelFlags {
   DecimalFlag<unsigned> tuneCount{
       "tune-count", category, cl::value_desc("count"), cl::init(24),
       cl::desc("The candidates that --tune times (default 24)")};
+  cl::opt<bool> selfTest{
+      "self-test", category,
+      cl::desc(
+          "Check and time each atom in each main loop, and print a report")};
+  cl::opt<double> timeout{
+      "timeout", category, cl::value_desc("seconds"), cl::init(30),
+      cl::desc("How long --self-test waits for each kernel (default 30)")};
   DecimalFlag<int> device{"device", category, cl::value_desc("number"),
                           cl::desc("The GPU to run on (default 0)")};
   cl::opt<bool> emulate{"emulate", category,
@@ -84,7 +92,9 @@ struct Flags : KernelFlags {
 /// One run of the tool, a step to a method.
 class Runner {
 public:
-  explicit Runner(const Flags &flags) : flags(flags), random(flags.seed) {}
+  /// If it `checksQuickly`, it compares a smaller sample of a large result.
+  explicit Runner(const Flags &flags, bool checksQuickly = false)
+      : flags(flags), checksQuickly(checksQuickly), random(flags.seed) {}
   Status run();
 
 private:
@@ -109,6 +119,7 @@ private:
   }
 
   const Flags &flags;
+  bool checksQuickly;
   std::mt19937_64 random;
   /// Null when emulating.
   Device *device = nullptr;
@@ -328,6 +339,8 @@ Status Runner::execute(const Program &program) {
 Result<Arithmetic> Runner::expectedArithmetic(const Manifest &manifest) {
   Arithmetic arithmetic;
   arithmetic.smallIntegers = flags.integers;
+  if (checksQuickly)
+    arithmetic.multiplyAdds /= 16;
   if (!job.source) {
     arithmetic.epilogue = standardEpilogue(job.signature);
     arithmetic.auxEpilogues = {standardEpilogue(job.signature, Part::Aux),
@@ -465,6 +478,28 @@ Status Runner::run() {
   return {};
 }
 
+static Status runSelfTest(Flags &flags) {
+  for (const auto &[name, flag] : cl::getRegisteredOptions())
+    if (flag->getNumOccurrences() &&
+        !llvm::is_contained(
+            {"self-test", "timeout", "device", "emulate", "target", "seed"},
+            name))
+      return makeError("--self-test chooses its own products; drop --",
+                       name.str());
+  if (flags.input.getNumOccurrences())
+    return makeError("--self-test chooses its own products; drop ",
+                     flags.input.getValue());
+  SelfTestOptions options = {flags.target, flags.device, flags.emulate,
+                             flags.timeout, flags.seed};
+  return selfTest(options, [&](llvm::ArrayRef<const char *> words) -> Status {
+    cl::ResetAllOptionOccurrences();
+    if (!cl::ParseCommandLineOptions(static_cast<int>(words.size()),
+                                     words.data(), "", &llvm::errs()))
+      return makeError("the self-test's own flags were refused");
+    return Runner(flags, /*checksQuickly=*/true).run();
+  });
+}
+
 int tilegemm::gemmRunMain(int argc, char **argv) {
   Flags flags;
   return runTool(
@@ -472,5 +507,11 @@ int tilegemm::gemmRunMain(int argc, char **argv) {
       "Compiles a matmul and runs it on random inputs.\n\n"
       "  gemm-run --shape 4096x4096x4096 --dtype f16 --check --bench\n"
       "  gemm-run in.mlir --target sm_75 --emulate --check\n",
-      [&] { return Runner(flags).run(); });
+      [&]() -> Status {
+        if (flags.selfTest)
+          return runSelfTest(flags);
+        if (flags.timeout.getNumOccurrences())
+          return makeError("--timeout is only for --self-test; drop it");
+        return Runner(flags).run();
+      });
 }

@@ -50,13 +50,15 @@ static FixedSizes fixedSizesOf(const Manifest &manifest) {
     Part part = index < 3 ? kParts[index].part : spec.part;
     bool isInput = part == Part::Input && manifest.isMatmul;
     bool isResult = kindOf(part) == PartKind::Result;
-    if ((part == Part::A || isResult || part == Part::ScaleA || isInput) &&
+    if ((part == Part::A || isResult || part == Part::ScaleA ||
+         part == Part::MicroscaleA || isInput) &&
         !hasRowIndices(manifest.arguments, part))
       note(m, spec.sizes[0], isInput);
     if (part == Part::ARows || part == Part::CRows)
       note(m, spec.sizes[1]);
     if (part == Part::B || isResult || part == Part::Up ||
-        kindOf(part) == PartKind::GroupParameter || isInput)
+        part == Part::MicroscaleB || kindOf(part) == PartKind::GroupParameter ||
+        isInput)
       note(n, spec.sizes[1], isInput);
     if (part == Part::B || part == Part::Up)
       note(k, spec.sizes[0]);

@@ -50,6 +50,10 @@ public:
   /// Before lowering: where the source has each of its kernel's arguments.
   Result<SourceArguments> arguments() const;
 
+  /// From now on, the IR is not verified after each pass, which takes a tenth
+  /// of the time. That is only for a program from `build`.
+  void skipVerifying();
+
   /// Lowers to the thread level, for `target` and with `pins` over those of
   /// the source. Thread-level source stays as it is.
   Status lower(const Target &target, const Config &pins);

@@ -13,6 +13,7 @@
 #include "tilegemm/Hardware/Target.h"
 
 #include <array>
+#include <optional>
 #include <span>
 
 namespace tilegemm {
@@ -22,6 +23,10 @@ inline constexpr int kWarpgroupWarps = 4;
 inline constexpr int kWarpgroupSize = kWarpgroupWarps * kWarpSize;
 
 enum class AtomKind : uint8_t {
+  /// One thread starts it, from shared memory into tensor memory. Four warps
+  /// then
+  /// load the accumulators, 32 rows each. See TensorMemory.h.
+  Tcgen05,
   /// A warpgroup multiplies from shared memory, asynchronously.
   Wgmma,
   /// A warp multiplies from registers.
@@ -32,9 +37,11 @@ enum class AtomKind : uint8_t {
   /// Plain multiply-adds on a matrix that streams from global memory, for a rhs
   /// of a few columns. It has no fragments; see VectorTiling.
   Vector,
+  /// The same on tensor cores, by mma.sync; see VectorMmaTiling.
+  VectorMma,
 };
 
-/// "wgmma", "mma", "fma" or "vector".
+/// "tcgen05", "wgmma", "mma", "fma", "vector" or "vector_mma".
 std::string_view nameOf(AtomKind kind);
 
 /// A matrix's part in lhs · rhs + acc.
@@ -77,7 +84,7 @@ struct Atom {
   AtomKind kind;
   /// The architectures whose hardware has the instruction.
   int firstArch, lastArch;
-  /// A wgmma's N is any multiple of `n` up to kMaxWgmmaN.
+  /// If it reads shared memory, its N is any multiple of `n` up to kMaxWgmmaN.
   int m, n, k;
   ElementType a, b, accumulator;
   /// Multiply-adds per clock, as a share of the target's f16 rate, or of its
@@ -86,21 +93,30 @@ struct Atom {
   /// The hardware keeps fewer bits of a sum than the accumulator's type has,
   /// so short sums must be added into a true accumulator.
   bool truncatesAccumulator;
+  /// The type of the microscales by which it multiplies both inputs, if any.
+  std::optional<ElementType> scale;
 
   static constexpr int kMaxWgmmaN = 256;
 
   bool existsOn(const Arch &arch) const {
-    return firstArch <= arch.version && arch.version <= lastArch;
+    return firstArch <= arch.version && arch.version <= lastArch &&
+           (!scale || arch.hasScaledMma) &&
+           (!usesTensorMemory() ||
+            (isInteger(a) ? arch.hasIntegerTcgen05 : arch.hasTensorMemory));
   }
   /// The first architecture that has it.
   const Arch &oldestArch() const;
   /// Whether it reads its rhs, and perhaps its lhs, from shared memory. Such an
   /// instruction spans all of a warp's columns, and must be waited for.
-  bool readsShared() const { return kind == AtomKind::Wgmma; }
-  bool isVector() const { return kind == AtomKind::Vector; }
+  bool readsShared() const { return kind <= AtomKind::Wgmma; }
+  bool usesTensorMemory() const { return kind == AtomKind::Tcgen05; }
+  /// Whether its operands go from global memory straight to registers.
+  bool isVector() const { return kind == AtomKind::Vector || isVectorMma(); }
+  bool isVectorMma() const { return kind == AtomKind::VectorMma; }
+  /// Whether it is one tensor core instruction, which vector_mma is not.
   bool usesTensorCores() const { return kind <= AtomKind::MmaSync; }
-  /// The warps that issue it together. They lie along M.
-  int warps() const { return kind == AtomKind::Wgmma ? kWarpgroupWarps : 1; }
+  /// The warps that hold one instruction's accumulators. They lie along M.
+  int warps() const { return readsShared() ? kWarpgroupWarps : 1; }
   /// The rows of the result that one of those warps holds.
   int warpRows() const { return m / warps(); }
   ElementType typeOf(Role role) const;
@@ -110,7 +126,8 @@ struct Atom {
   /// One warp's share of an m×k, k×n or m×n block.
   FragmentLayout fragment(Role role) const;
 
-  /// The shape's name: "m16n8k16", "m64nNk16", "fma" or "vector".
+  /// The shape's name: "m16n8k16", "m64nNk16", or else its kind's. With
+  /// microscales it ends in "_mx" for e8m0, or "_nv" for e4m3.
   std::string name() const;
 };
 

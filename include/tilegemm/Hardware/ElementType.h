@@ -61,6 +61,19 @@ inline bool isWeightScaleType(ElementType type) {
          type == ElementType::E8M0;
 }
 
+/// How many neighbours along K share a microscale of this type: 32 in the MX
+/// formats, and 16 in NVFP4. It is 0 for a type that no microscale has.
+constexpr int microscaleBlock(ElementType type) {
+  return type == ElementType::E8M0 ? 32 : type == ElementType::E4M3 ? 16 : 0;
+}
+
+/// Whether there is a format of these codes with microscales of type `scale`.
+inline bool isMicroscaledFormat(ElementType codes, ElementType scale) {
+  using enum ElementType;
+  return codes == E2M1 ? microscaleBlock(scale) > 0
+                       : (codes == E4M3 || codes == E5M2) && scale == E8M0;
+}
+
 /// Whether threads can turn elements of `codes` into `wide` ones, two at once.
 inline bool dequantizesTo(ElementType codes, ElementType wide) {
   return bitsOf(codes) <= 8 && codes != ElementType::E8M0 &&

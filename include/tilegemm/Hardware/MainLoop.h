@@ -11,7 +11,8 @@ enum class MainLoop : uint8_t {
   /// Every thread starts the copies of a later step, and then multiplies.
   Multistage,
   /// A producer warpgroup fills the rings, by TMA where it can, for the
-  /// consumers. It runs ahead of them into later tiles.
+  /// consumers. It runs ahead of them into later tiles. With tcgen05, a third
+  /// warpgroup issues the multiplies, and the consumers only run the epilogue.
   WarpSpecialized,
   /// The atom vector loads its operands straight into registers.
   Direct,
@@ -38,7 +39,8 @@ std::string whyNotFed(MainLoop loop, const Arch &arch, const Atom &atom,
 
 inline int blockThreads(const WarpTiling &tiling, MainLoop loop) {
   return tiling.consumerThreads() +
-         (loop == MainLoop::WarpSpecialized ? kWarpgroupSize : 0);
+         (loop == MainLoop::WarpSpecialized ? kWarpgroupSize : 0) +
+         (tiling.atom->usesTensorMemory() ? kWarpgroupSize : 0);
 }
 
 } // namespace tilegemm

@@ -62,6 +62,15 @@ Staging stageOperand(const Arch &arch, MainLoop loop, const WarpTiling &tiling,
 Staging stageTile(const Arch &arch, MainLoop loop, Coord shape,
                   const MatrixTraits &source);
 
+/// The least that a step holds of each row's microscales: one word.
+inline constexpr int kMinStepScales = 4;
+
+/// The same for a tile of the codes or the scales of a microscaled operand,
+/// which becomes K-major and of `type`. Its lines may be as short as one word.
+Staging stageMicroscaled(const Arch &arch, MainLoop loop, Role role,
+                         Coord shape, const MatrixTraits &source,
+                         ElementType type);
+
 /// The layout in which a tile in registers reaches a dot through shared memory.
 SharedLayout layoutOfTrip(const WarpTiling &tiling, Role role);
 
@@ -116,8 +125,11 @@ inline constexpr int kMaxStages = 16;
 /// share is too few for the consumers, setmaxnreg moves some over.
 struct RegisterShares {
   int even, producer, consumer;
+  /// Of the warpgroup that issues tcgen05, if there is one.
+  int issuer = 0;
 };
-RegisterShares shareRegisters(int consumerThreads, bool producerUsesRegisters);
+RegisterShares shareRegisters(const WarpTiling &tiling,
+                              bool producerUsesRegisters);
 
 /// The registers that each thread may have when `threads` fill one SM.
 int registersPerThread(int threads);

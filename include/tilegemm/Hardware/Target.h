@@ -42,6 +42,14 @@ struct Arch {
   bool widensFp8 = false;
   /// Whether kernels for it may use clusters.
   bool clusters = false;
+  /// Whether it has tensor memory and tcgen05, and that instruction's integers.
+  bool hasTensorMemory = false, hasIntegerTcgen05 = false;
+  /// Whether it has the forms of mma.sync that apply microscales.
+  bool hasScaledMma = false;
+  /// Whether the planner also scores warp specialisation around mma.sync.
+  bool feedsMmaByTma = false;
+  /// Whether it is used only where it is named, since no GPU has run it yet.
+  bool isOptIn = false;
   /// The device whose figures stand in when only the architecture is named.
   std::string_view typicalDevice;
 
@@ -51,11 +59,18 @@ struct Arch {
   bool hasStMatrix() const { return version >= 90; }
   bool hasClusters() const { return clusters; }
   /// Whether it has TMA, and lets warps hand each other registers.
-  bool hasWarpSpecialization() const { return name.ends_with('a'); }
+  bool hasWarpSpecialization() const { return !isPortable(); }
   bool hasDependentLaunch() const { return version >= 90; }
 
+  /// Whether all later GPUs run its PTX. An `a` stands for one chip, and an `f`
+  /// for the later chips of its family too.
+  bool isPortable() const {
+    return !name.ends_with('a') && !name.ends_with('f');
+  }
   /// Whether a GPU of compute capability `gpuVersion` runs this PTX.
   bool runsOn(int gpuVersion) const {
+    if (name.ends_with('f') && gpuVersion / 10 != version / 10)
+      return false;
     return name.ends_with('a') ? gpuVersion == version : gpuVersion >= version;
   }
 };
@@ -64,7 +79,10 @@ std::span<const Arch> allArchs();
 /// Null unless `name` is exactly that of an architecture.
 const Arch *findArch(std::string_view name);
 /// The newest whose PTX a GPU of compute capability `gpuVersion` runs, if any.
+/// It is never one to opt into.
 const Arch *newestArchFor(int gpuVersion);
+/// The first that such a GPU runs only if it is named, if there is one.
+const Arch *optInArchFor(int gpuVersion);
 
 inline constexpr int kMaxSmCount = 1024;
 

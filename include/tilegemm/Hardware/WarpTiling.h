@@ -53,7 +53,10 @@ struct WarpTiling {
   int threads() const { return warps.size() * kWarpSize; }
   int consumerThreads() const { return consumers * threads(); }
   int accumulatorsPerThread() const {
-    return static_cast<int>(ceilDiv(tile.m * tile.n, threads()));
+    // Elements that are dealt out may be fewer than the threads, and each half
+    // of a gated tile still needs registers of its own.
+    return static_cast<int>(roundUp(ceilDiv(tile.m * tile.n, threads()),
+                                    atom->isVectorMma() ? 2 : 1));
   }
   /// A thread's accumulators as they are sent to another block, in 16-byte
   /// words.

@@ -8,7 +8,7 @@
 
 namespace tilegemm {
 
-/// What a packed lhs and a normalised rhs add to each step.
+/// What a packed lhs, a normalised rhs and microscales add to each step.
 struct Converting {
   /// Of the groups' scales and zeros, and of the norm's weight.
   int bytes = 0;
@@ -21,6 +21,8 @@ struct Converting {
   int registers = 0;
   /// What the norm needs beside the ring.
   int sharedBytes = 0;
+  /// Whether cp.async copies any of those tiles.
+  bool usesCpAsync = false;
 };
 
 /// Unlike a Config, a plan is in the kernel's orientation: if `swap` is set,
@@ -41,7 +43,7 @@ struct Plan {
   int stageBytes = 0;
   /// See Problem::promotesAccumulator.
   bool promotes = false;
-  bool hasBlockScales = false, normalizes = false;
+  bool hasBlockScales = false, normalizes = false, isMicroscaled = false;
   /// Whether registers can hold the epilogue's inputs during the K loop.
   bool loadsInputsFirst = false;
   /// See SharedMap.
@@ -60,7 +62,9 @@ struct Plan {
   bool stagesScales() const { return hasBlockScales && hasProducer(); }
   bool packsLhs() const { return lhsLoad == Load::Packed; }
   /// How many tiles of a stage `lhs` describes.
-  int lhsTiles() const { return packsLhs() ? tiling.halves.m : 1; }
+  int lhsTiles() const {
+    return packsLhs() || isMicroscaled ? tiling.halves.m : 1;
+  }
   bool loadsEitherBy(Load load) const {
     return lhsLoad == load || rhsLoad == load;
   }
@@ -71,7 +75,7 @@ struct Plan {
   /// Whether a producer needs all of its threads, and more registers.
   bool copiesByThreads() const {
     return copiesThroughRegisters() || lhs.method == CopyMethod::Async ||
-           rhs.method == CopyMethod::Async;
+           rhs.method == CopyMethod::Async || converting.usesCpAsync;
   }
   /// `problem` is in the plan's orientation.
   Result<GridSize> sizeGrid(const Problem &problem) const {

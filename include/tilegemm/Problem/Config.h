@@ -13,8 +13,8 @@ namespace tilegemm {
 /// The choices that a user pinned; the planner makes the rest. All are in the
 /// problem's own orientation, whether or not the operands are swapped.
 struct Config {
-  /// An instruction's shape such as "m16n8k16", or "mma", "wgmma", "fma" or
-  /// "vector".
+  /// An instruction's shape such as "m16n8k16", or its kind, such as "mma"; see
+  /// AtomKind.
   std::optional<std::string> atom;
   std::optional<Shape> tile;
   /// The warps that multiply: `warps=2x4` is a grid, `warps=8` only a count.

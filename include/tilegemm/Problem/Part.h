@@ -33,6 +33,9 @@ enum class Part : uint8_t {
   WeightZero,
   WeightScaleUp,
   WeightZeroUp,
+  MicroscaleA,
+  MicroscaleB,
+  MicroscaleUp,
   Counts,
   Layers,
   ARows,
@@ -64,6 +67,9 @@ enum class PartKind : uint8_t {
   /// The scale or the zero of each group of quantised weights. Its blocks are
   /// as deep as its ArgumentSpec says.
   GroupParameter,
+  /// A scale for each few codes along K of a row of A, or of a column of B. Its
+  /// type says how many.
+  Microscale,
   /// Of the RMS norm of A's rows.
   Norm,
   Input,
@@ -108,6 +114,10 @@ inline constexpr auto kParts = [] {
     {P::WeightZero,    Kind::GroupParameter, "weight_zero",     "weight_zero",                kOfGroups, P::WeightZeroUp},
     {P::WeightScaleUp, Kind::GroupParameter, "weight_scale_up", "weight_scale's second half", kOfGroups, {}},
     {P::WeightZeroUp,  Kind::GroupParameter, "weight_zero_up",  "weight_zero's second half",  kOfGroups, {}},
+
+    {P::MicroscaleA,  Kind::Microscale, "microscale_a",  "microscale_a",               {{M, K}}, {}},
+    {P::MicroscaleB,  Kind::Microscale, "microscale_b",  "microscale_b",               {{K, N}}, P::MicroscaleUp},
+    {P::MicroscaleUp, Kind::Microscale, "microscale_up", "microscale_b's second half", {{K, N}}, {}},
 
     {P::Counts,      Kind::Indices, "counts",       "counts",             {{None, Groups}}, {}},
     {P::Layers,      Kind::Indices, "layers",       "layers",             {{None, Groups}}, {}},
@@ -161,7 +171,7 @@ constexpr bool isMainMatrix(Part part) {
 /// Whether its tiles pass through shared memory, so that its alignment matters.
 constexpr bool isStaged(Part part) {
   return isMainMatrix(part) || kindOf(part) == PartKind::GroupParameter ||
-         part == Part::NormWeight;
+         kindOf(part) == PartKind::Microscale || part == Part::NormWeight;
 }
 
 /// Whether it is one of the vectors that have an element for each group.

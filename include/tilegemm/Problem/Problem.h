@@ -24,6 +24,18 @@ struct Norm {
   auto operator<=>(const Norm &) const = default;
 };
 
+/// The scales of both operands in MXFP8, MXFP4 or NVFP4. They have one type.
+struct Microscales {
+  MatrixTraits a, b;
+
+  int block() const { return microscaleBlock(a.type); }
+  Microscales transposed() const { return {b.transposed(), a.transposed()}; }
+  auto operator<=>(const Microscales &) const = default;
+};
+
+/// What holds a code times its microscale, where no atom takes them apart.
+inline constexpr ElementType kScaledCodeType = ElementType::BF16;
+
 /// C[M,N] = A[M,K] · B[K,N], summed in `accumulator`.
 struct Problem {
   /// A size may be kDynamic.
@@ -44,6 +56,7 @@ struct Problem {
   /// Of the narrower operand.
   Quantization quantization = {};
   std::optional<Norm> norm = std::nullopt;
+  std::optional<Microscales> microscales = std::nullopt;
 
   /// Whether A can stay packed until it is in registers.
   bool canPackLhs() const { return dequantizesTo(a.type, b.type); }
@@ -85,6 +98,8 @@ ElementType defaultResult(ElementType a, ElementType b);
 /// Whether `a` and `b` can be summed in `accumulator` and stored as `result`.
 Status checkTypes(ElementType a, ElementType b, ElementType accumulator,
                   ElementType result);
+/// The same for the types of `problem`, once its microscales are applied.
+Status checkTypes(const Problem &problem);
 
 /// Parses "MxNxK" or "M,N,K".
 Result<Shape> parseShape(std::string_view text);

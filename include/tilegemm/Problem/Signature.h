@@ -123,6 +123,9 @@ Status checkBlockScales(const Signature &signature);
 /// Whether B, and its groups' scales and zeros if it has any, make weights.
 Status checkQuantization(const Signature &signature);
 
+/// Whether A, B and their microscales, if it has any, are of known formats.
+Status checkMicroscales(const Signature &signature);
+
 /// Whether its counts, its layers and its row indices suit its groups.
 Status checkIndices(const Signature &signature);
 

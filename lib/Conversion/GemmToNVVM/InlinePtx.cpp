@@ -161,8 +161,26 @@ static std::string operands(std::initializer_list<std::string> names) {
   return " " + llvm::join(names, ", ") + ";";
 }
 
+/// Both selectors of each scale are zero: its lowest bytes, in the first lanes.
+static void convertScaled(Ptx &ptx, MmaSyncOp op) {
+  const Atom &atom = op.getAtom().getAtom();
+  ptx.replaceOp(
+      concat("mma.sync.aligned.m", atom.m, "n", atom.n, "k", atom.k,
+             ".row.col.kind::", bitsOf(atom.a) == 4 ? "mxf4nvf4" : "mxf8f6f4",
+             ".block_scale.scale_vec::", atom.k / microscaleBlock(*atom.scale),
+             "X", typeSuffixes(atom), ".", nameOf(atom.accumulator),
+             atom.scale == ElementType::E8M0 ? ".ue8m0" : ".ue4m3",
+             operands({ptx.output(op.getType()), ptx.input(op.getLhs()),
+                       ptx.input(op.getRhs()), ptx.input(op.getAcc()),
+                       ptx.input(op.getScales()[0]), "{0, 0}",
+                       ptx.input(op.getScales()[1]), "{0, 0}"})),
+      /*ordersMemory=*/false);
+}
+
 static void convert(Ptx ptx, MmaSyncOp op) {
   const Atom &atom = op.getAtom().getAtom();
+  if (atom.scale)
+    return convertScaled(ptx, op);
   ptx.replaceOp(
       concat("mma.sync.aligned.", atom.name(), ".row.col", typeSuffixes(atom),
              ".", nameOf(atom.accumulator),
@@ -196,6 +214,12 @@ static void convert(Ptx ptx, WgmmaWaitOp op) {
     ptx.update(accumulators);
   ptx.replaceOp(concat("wgmma.wait_group.sync.aligned ", op.getPending(), ";"),
                 /*ordersMemory=*/true);
+}
+
+static void convert(Ptx ptx, Tcgen05WaitLdOp op) {
+  for (Value words : op.getLoaded())
+    ptx.update(words);
+  ptx.replaceOp("tcgen05.wait::ld.sync.aligned;", /*ordersMemory=*/true);
 }
 
 static void convert(Ptx ptx, MbarrierWaitOp op) {
@@ -264,8 +288,8 @@ static void convert(Ptx ptx, StAsyncOp op) {
 void gemm::convertToInlinePtx(Operation *root) {
   root->walk([](Operation *op) {
     llvm::TypeSwitch<Operation *>(op)
-        .Case<MmaSyncOp, WgmmaOp, WgmmaWaitOp, MbarrierWaitOp, ArriveIfOp,
-              Lop3Op, LdGlobalOp, StGlobalOp, PrefetchGlobalOp, StAsyncOp>(
-            [](auto op) { convert(Ptx(op), op); });
+        .Case<MmaSyncOp, WgmmaOp, WgmmaWaitOp, Tcgen05WaitLdOp, MbarrierWaitOp,
+              ArriveIfOp, Lop3Op, LdGlobalOp, StGlobalOp, PrefetchGlobalOp,
+              StAsyncOp>([](auto op) { convert(Ptx(op), op); });
   });
 }

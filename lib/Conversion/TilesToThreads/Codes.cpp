@@ -70,8 +70,8 @@ static Val fieldsOfBytes(Pair pair, ElementType type, ElementType wide) {
 
 /// The fields of a narrow float, set where those of `wide` end, are its value
 /// over a power of two. That holds for subnormals too.
-Val gemm::decodeFloats(ThreadEmitter &e, Pair pair, ElementType type,
-                       ElementType wide) {
+static Val decodeFloats(ThreadEmitter &e, Pair pair, ElementType type,
+                        ElementType wide) {
   Val fields = bitsOf(type) == 4 ? fieldsOfNibbles(e, pair, wide)
                                  : fieldsOfBytes(pair, type, wide);
   VectorType floats = pairOf(e, wide);
@@ -120,12 +120,33 @@ static Val decodeExponents(ThreadEmitter &e, Pair pair) {
   return e.emit<math::FmaOp>(powers, e.zero(floats), powers);
 }
 
-Val gemm::decodeScales(ThreadEmitter &e, Pair pair, ElementType type,
-                       ElementType wide) {
+Pair gemm::pairUp(ThreadEmitter &e, Value low, Value high) {
+  Type half = e.getI16Type();
+  return {e.pack({e(low).to(half), e(high).to(half)}).as(e.getI32Type())};
+}
+
+Val gemm::decodeScales(ThreadEmitter &e, Value low, Value high,
+                       ElementType type, ElementType wide) {
+  if (type == ElementType::F32)
+    return roundResults(e, e.pack({low, high}).as(pairOf(e, type)), wide);
+  Pair pair = pairUp(e, low, high);
   if (type == ElementType::E4M3)
     return decodeFloats(e, pair, type, wide);
   return roundResults(e,
                       type == ElementType::E8M0 ? decodeExponents(e, pair)
                                                 : pair.word.as(pairOf(e, type)),
                       wide);
+}
+
+Val gemm::dequantize(ThreadEmitter &e, Pair codes, ElementType type,
+                     ElementType wide, Value zeros, Value scales) {
+  Val weights;
+  if (isInteger(type)) {
+    // Without zeros, the codes' bias must still go.
+    Value bias = zeros ? zeros : decodeBiased(e, {e.i32(0)}, type, wide);
+    weights = e.emit<arith::SubFOp>(decodeBiased(e, codes, type, wide), bias);
+  } else {
+    weights = decodeFloats(e, codes, type, wide);
+  }
+  return scales ? e.emit<arith::MulFOp>(weights, scales) : weights;
 }

@@ -20,18 +20,22 @@ struct Pair {
   int shift = 0;
 };
 
-/// The exact values of two floats, with their infinities and NaNs.
-Val decodeFloats(ThreadEmitter &e, Pair pair, ElementType type,
-                 ElementType wide);
+/// The elements in the low bits of two words.
+Pair pairUp(ThreadEmitter &e, mlir::Value low, mlir::Value high);
 
 /// Two integers, each plus a bias that depends only on the types. The
 /// difference of two such results is exact.
 Val decodeBiased(ThreadEmitter &e, Pair pair, ElementType type,
                  ElementType wide);
 
-/// Two scales of up to 16 bits, rounded to nearest even.
-Val decodeScales(ThreadEmitter &e, Pair pair, ElementType type,
-                 ElementType wide);
+/// The scales in the low bits of two words, rounded to nearest even.
+Val decodeScales(ThreadEmitter &e, mlir::Value low, mlir::Value high,
+                 ElementType type, ElementType wide);
+
+/// Two weights. `zeros` come from decodeBiased and `scales` from decodeScales,
+/// and either may be null.
+Val dequantize(ThreadEmitter &e, Pair codes, ElementType type, ElementType wide,
+               mlir::Value zeros, mlir::Value scales);
 
 } // namespace tilegemm::gemm
 

@@ -66,14 +66,14 @@ static void lowerCopyAsync(Lowering &e, CopyAsyncOp op) {
                         /*realigns=*/false, CopyMethod::Async);
   GlobalCursor source = units.cursorIn(op.getSource(), originOf(e, op));
   source.requireThat(e[op.getNeeded()]);
-  int bytes = traits.alignBits / 8;
+  int bytes = units.unitElements * bitsOf(traits.type) / 8;
   // Only 16-byte copies can pass L1 by.
   auto cache = bytes == 16 ? NVVM::LoadCacheModifierKind::CG
                            : NVVM::LoadCacheModifierKind::CA;
 
   units.forEachIn(e[op.getDest()], [&](Coord step, SharedCursor &dest, int) {
     // What is not read is filled with zeros.
-    Val inLine = traits.extentBits >= traits.alignBits
+    Val inLine = traits.extentBits >= 8 * bytes
                      ? e.index(bytes)
                      : min(source.elementsLeft(step), units.unitElements) *
                            bitsOf(traits.type) / 8;
@@ -123,10 +123,13 @@ static void lowerCopyTma(Lowering &e, CopyTmaOp op) {
 
   Val full = barrierOfStage(e, Barrier::Full, op.getRing(), op.getPosition());
   Val dest = e.offset(e[op.getDest()], firstLine * layout.width);
-  // A block's own shared addresses are also addresses in its cluster's window.
-  Val inCluster = e.emit<LLVM::IntToPtrOp>(
-      e.pointerTo(NVVM::NVVMMemorySpace::SharedCluster),
-      e.emit<LLVM::PtrToIntOp>(e.getI32Type(), dest), nullptr);
+  // On sm_120, ptxas calls a routine of the driver for a copy that names the
+  // cluster's window. Elsewhere a block's own addresses are in that window too.
+  bool isCtaOnly = !e.kernel.manifest.arch->hasClusters();
+  if (!isCtaOnly)
+    dest = e.emit<LLVM::IntToPtrOp>(
+        e.pointerTo(NVVM::NVVMMemorySpace::SharedCluster),
+        e.emit<LLVM::PtrToIntOp>(e.getI32Type(), dest), nullptr);
   auto copyBoxes = [&](bool isLast) {
     using enum TensorMap::Box;
     TensorMap map(e, op.getSource(), layout, lines,
@@ -138,9 +141,9 @@ static void lowerCopyTma(Lowering &e, CopyTmaOp op) {
         Values corner = map.coordinates(
             origin + Point{firstLine, e.index(panel * layout.panelElements())});
         NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp::create(
-            e, e.offset(inCluster, panel * layout.panelBytes()), map.address,
-            corner, full, ValueRange(), receivers, /*l2CacheHint=*/Value(),
-            NVVM::TMALoadMode::TILE, /*isCTAOnly=*/false, nullptr, Value());
+            e, e.offset(dest, panel * layout.panelBytes()), map.address, corner,
+            full, ValueRange(), receivers, /*l2CacheHint=*/Value(),
+            NVVM::TMALoadMode::TILE, isCtaOnly, nullptr, Value());
       });
     }
   };

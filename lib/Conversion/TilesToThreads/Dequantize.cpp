@@ -9,8 +9,6 @@
 #include "Addresses.h"
 #include "Codes.h"
 #include "Lowering.h"
-#include "Numerics.h"
-#include "mlir/Dialect/Arith/IR/Arith.h"
 
 #include <set>
 
@@ -32,7 +30,6 @@ private:
   bool holdsNeighbours() const;
   bool holdsMatrices();
   Val loadElement(SharedCursor &cursor, Coord step, ElementType type);
-  Pair pairUp(Value low, Value high);
 
   /// Each gives the thread's codes, from the fastest way to the most general.
   SmallVector<Pair> loadInterleaved();
@@ -44,7 +41,7 @@ private:
   Values spread(TypedValue<SharedType> parameter,
                 function_ref<Val(Value, Value)> decode);
   Values scales();
-  Values zeros(size_t count);
+  Values zeros();
 
   Lowering &e;
   ThreadEmitter loads;
@@ -106,11 +103,6 @@ Val Dequantizer::loadElement(SharedCursor &cursor, Coord step,
   return e(loads.loadShared(loads.bitsType(std::max(bitsOf(type), 8)),
                             cursor.address(step)))
       .i32();
-}
-
-Pair Dequantizer::pairUp(Value low, Value high) {
-  Type half = e.getI16Type();
-  return {e.pack({e(low).to(half), e(high).to(half)}).as(e.getI32Type())};
 }
 
 SmallVector<Pair> Dequantizer::loadInterleaved() {
@@ -191,7 +183,7 @@ SmallVector<Pair> Dequantizer::loadApart() {
   SmallVector<Pair> pairs;
   for (size_t i = 0; i < places.size(); i += 2) {
     Val low = load(places[i]);
-    pairs.push_back(pairUp(low, load(places[i + 1])));
+    pairs.push_back(pairUp(e, low, load(places[i + 1])));
   }
   return pairs;
 }
@@ -248,19 +240,14 @@ Values Dequantizer::spread(TypedValue<SharedType> parameter,
 Values Dequantizer::scales() {
   ElementType type = elementTypeOf(op.getScale().getType().getElementType());
   return spread(op.getScale(), [&](Value low, Value high) {
-    if (type != ElementType::F32)
-      return decodeScales(e, pairUp(low, high), type, wide);
-    return roundResults(
-        e, e.pack({low, high}).as(VectorType::get(2, e.getF32Type())), wide);
+    return decodeScales(e, low, high, type, wide);
   });
 }
 
 /// They have the bias that the codes get.
-Values Dequantizer::zeros(size_t count) {
-  if (!op.getZero())
-    return Values(count, decodeBiased(e, {e.i32(0)}, layout.type, wide));
+Values Dequantizer::zeros() {
   return spread(op.getZero(), [&](Value low, Value high) {
-    return decodeBiased(e, pairUp(low, high), layout.type, wide);
+    return decodeBiased(e, pairUp(e, low, high), layout.type, wide);
   });
 }
 
@@ -269,19 +256,12 @@ Values Dequantizer::run() {
                             : holdsNeighbours() && !op.getInterleaved()
                                 ? loadNeighbours()
                                 : loadApart();
-  Values subtracted = isInteger(layout.type) ? zeros(codes.size()) : Values();
-  Values factors = op.getScale() ? scales() : Values();
+  Values subtracted = op.getZero() ? zeros() : Values(codes.size());
+  Values factors = op.getScale() ? scales() : Values(codes.size());
   Values elements;
-  for (auto [i, pair] : llvm::enumerate(codes)) {
-    Val weights =
-        subtracted.empty()
-            ? decodeFloats(e, pair, layout.type, wide)
-            : e.emit<arith::SubFOp>(decodeBiased(e, pair, layout.type, wide),
-                                    subtracted[i]);
-    elements.append(e.unpack(factors.empty()
-                                 ? weights
-                                 : e.emit<arith::MulFOp>(weights, factors[i])));
-  }
+  for (auto [pair, zero, scale] : llvm::zip(codes, subtracted, factors))
+    elements.append(
+        e.unpack(dequantize(e, pair, layout.type, wide, zero, scale)));
   elements.truncate(held.values.size());
   return e.packAs(op.getType(), elements);
 }

@@ -1,5 +1,6 @@
 //===- Dots.cpp - From a tile's product to the atom's instructions --------===//
 
+#include "Descriptors.h"
 #include "Lowering.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
@@ -33,7 +34,10 @@ static Value multiply(Lowering &e, DotOp op, Value lhs, Value rhs, Value acc) {
   return MmaSyncOp::create(e, attr, lhs, rhs, acc);
 }
 
-static void lowerDot(Lowering &e, DotOp op) {
+/// Calls `multiply` for each instruction, with the indices of its fragments and
+/// its accumulators, and takes the new accumulators.
+static void forEachAtom(Lowering &e, auto op,
+                        function_ref<Value(size_t, size_t, Value)> multiply) {
   ValueRange lhs = e.registers(op.getLhs()), rhs = e.registers(op.getRhs());
   Values accumulators =
       op.getAcc() ? Values(e.registers(op.getAcc()))
@@ -44,65 +48,32 @@ static void lowerDot(Lowering &e, DotOp op) {
     for (size_t i = 0; i < rhs.size(); ++i) {
       size_t n = m % 2 ? rhs.size() - 1 - i : i;
       Value &sum = accumulators[m * rhs.size() + n];
-      sum = multiply(e, op, lhs[m], rhs[n], sum);
+      sum = multiply(m, n, sum);
     }
   }
   e.yield(accumulators);
 }
 
+static void lowerDot(Lowering &e, DotOp op) {
+  ValueRange lhs = e.registers(op.getLhs()), rhs = e.registers(op.getRhs());
+  forEachAtom(e, op, [&](size_t m, size_t n, Value acc) {
+    return multiply(e, op, lhs[m], rhs[n], acc);
+  });
+}
+
+static void lowerDotScaled(Lowering &e, DotScaledOp op) {
+  ValueRange lhs = e.registers(op.getLhs()), rhs = e.registers(op.getRhs());
+  Values ofRows = e.unpack(e[op.getLhsScales()]),
+         ofCols = e.unpack(e[op.getRhsScales()]);
+  forEachAtom(e, op, [&](size_t m, size_t n, Value acc) -> Value {
+    return MmaSyncOp::create(e, op.getType().getLayout().getAtom(), lhs[m],
+                             rhs[n], acc, Values{ofRows[m], ofCols[n]});
+  });
+}
+
 //===----------------------------------------------------------------------===//
 // From shared memory
 //===----------------------------------------------------------------------===//
-
-namespace {
-/// The matrix descriptors by which a warpgroup's wgmmas read one shared tile.
-class Descriptors {
-public:
-  /// `start` is the warpgroup's first row of a lhs, or column of a rhs.
-  Descriptors(Lowering &e, TypedValue<SharedType> tile, Role role, Val start);
-
-  /// For the block that is `across` further along M or N, and at `k`.
-  Val at(int across, int k) const;
-  bool isTransposed() const { return !isAlongK; }
-
-private:
-  /// Addresses and offsets are in units of 16 bytes.
-  static constexpr int kUnit = 16;
-  static constexpr int kAddressMask = (1 << 14) - 1;
-
-  SharedLayout layout;
-  bool isAlongK;
-  Val lowWord;
-  int64_t highWord;
-};
-} // namespace
-
-Descriptors::Descriptors(Lowering &e, TypedValue<SharedType> tile, Role role,
-                         Val start)
-    : layout(tile.getType().getSharedLayout()),
-      isAlongK((layout.major == Major::Row) == (role == Role::Lhs)) {
-  int eightLines = 8 * layout.width;
-  int leading = layout.panelBytes(), stride = eightLines;
-  if (!isAlongK && !layout.swizzleBytes())
-    std::swap(leading, stride);
-  // The codes of the widths 128, 64 and 32 are 1, 2 and 3.
-  int64_t swizzle = layout.swizzleBytes() ? 8 - llvm::Log2_32(layout.width) : 0;
-  highWord = swizzle << 62 | int64_t{stride / kUnit} << 32;
-
-  Val skipped = isAlongK ? start * layout.width
-                         : start / layout.panelElements() * layout.panelBytes();
-  Val address =
-      e.emit<LLVM::PtrToIntOp>(e.getI32Type(), e.offset(e[tile], skipped));
-  lowWord = (address / kUnit & kAddressMask) | (leading / kUnit) << 16;
-}
-
-Val Descriptors::at(int across, int k) const {
-  auto [line, place] = isAlongK ? Coord{across, k} : Coord{k, across};
-  int bytes = line * layout.width +
-              place / layout.panelElements() * layout.panelBytes() +
-              place % layout.panelElements() * bitsOf(layout.type) / 8;
-  return (lowWord + bytes / kUnit).i64() | highWord;
-}
 
 /// The registers of each instruction's lhs, by its place along K, then M.
 static SmallVector<Values> lhsRegisters(Lowering &e, TypedValue<TileType> lhs,
@@ -166,5 +137,5 @@ static void lowerDotWait(Lowering &e, DotWaitOp op) {
 }
 
 void gemm::addDotLowerings(Lowerings &lowerings) {
-  lowerings.add(lowerDot, lowerDotAsync, lowerDotWait);
+  lowerings.add(lowerDot, lowerDotScaled, lowerDotAsync, lowerDotWait);
 }

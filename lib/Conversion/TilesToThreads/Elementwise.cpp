@@ -42,6 +42,10 @@ static void lowerIota(Lowering &e, IotaOp op) {
 /// The source lies as a reduction of the result does, so nothing moves.
 static void lowerBroadcast(Lowering &e, BroadcastOp op) {
   TileType source = op.getSource().getType();
+  // All that a thread is dealt lies in one column.
+  if (WarpTiling tiling = op.getType().getTiling(); tiling.atom->isVector())
+    return e.yield(e.pack(Values(tiling.accumulatorsPerThread(),
+                                 e.elements(op.getSource()).front())));
   SmallVector<Coord> held = placesOf(source);
   Values elements = e.elements(op.getSource()), repeated;
   for (auto [row, col] : placesOf(op.getType())) {

@@ -155,6 +155,33 @@ static void lowerFragments(Lowering &e, FragmentsOp op) {
   e.yield(e.packAs(op.getType(), elements));
 }
 
+/// The instruction reads row m's scales from lane 4 * (m % 8) + m / 8, and
+/// column n's from lane 4 * n. The other lanes load the same words.
+static void lowerFragmentScales(Lowering &e, FragmentScalesOp op) {
+  FragmentsAttr held = op.getLayout();
+  const Atom &atom = held.getAtom().getAtom();
+  bool isLhs = held.getRole() == Role::Lhs;
+  int block = microscaleBlock(*atom.scale);
+  Values words;
+  for (Value source : op.getSources()) {
+    SharedLayout layout = cast<SharedType>(source.getType()).getSharedLayout();
+    WarpTiling tiling = {&atom,
+                         {layout.lines(), layout.lines(), atom.k},
+                         {held.getWarpsM(), held.getWarpsN()}};
+    Point warp = e.warpOrigin(tiling);
+    Val line = e.lane() / 4 + (isLhs ? warp.row + e.lane() % 2 * 8 : warp.col);
+    SharedCursor cursor(e, e[source], layout, {line, e.index(0)});
+    for (int first = 0; first < (isLhs ? tiling.rows() : tiling.cols());
+         first += isLhs ? atom.m : atom.n)
+      words.push_back(
+          e.loadShared(
+               e.bitsType(8 * atom.k / block),
+               cursor.address({first, static_cast<int>(op.getK()) / block}))
+              .i32());
+  }
+  e.yield(e.pack(words));
+}
+
 void gemm::addFragmentLowerings(Lowerings &lowerings) {
-  lowerings.add(lowerFragments);
+  lowerings.add(lowerFragments, lowerFragmentScales);
 }

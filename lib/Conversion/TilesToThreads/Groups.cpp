@@ -216,9 +216,25 @@ Place Directory::find(Val wanted, bool byStep) {
   return {e, e.rolledLoop(1, groupsPerEntry, 1, start, walkOn)};
 }
 
+/// The first layers and row indices are read only once the offsets have come,
+/// and each would be another trip to memory.
+static void prefetchIndices(Lowering &e) {
+  for (Part part : {Part::Layers, Part::ARows}) {
+    Value indices = e.kernel.op.getArgumentFor(part);
+    if (!indices)
+      continue;
+    GlobalCursor cursor(e, indices, Major::Row, {e.index(0), e.lane() * 8});
+    e.ifThen(cursor.isInside({}),
+             [&] { PrefetchGlobalOp::create(e, cursor.address({})); });
+  }
+}
+
 static void lowerTallyGroups(Lowering &e, TallyGroupsOp) {
   Directory directory(e);
-  e.ifThen(equal(e.warp(), 0), [&] { directory.write(); });
+  e.ifThen(equal(e.warp(), 0), [&] {
+    prefetchIndices(e);
+    directory.write();
+  });
   NVVM::Barrier0Op::create(e);
   // The shuffle tells ptxas that the work loop's bounds are uniform.
   for (int field : {0, 1})

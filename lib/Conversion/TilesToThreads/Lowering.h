@@ -123,9 +123,16 @@ void addPrefetchLowerings(Lowerings &lowerings);
 void addReductionLowerings(Lowerings &lowerings);
 void addSharedTileLowerings(Lowerings &lowerings);
 void addStoreLowerings(Lowerings &lowerings);
+void addStreamedDotLowerings(Lowerings &lowerings);
+void addTensorMemoryLowerings(Lowerings &lowerings);
 void addVectorLowerings(Lowerings &lowerings);
 
-/// The store of a tile that gemm.sum_threads made.
+/// A kernel with tcgen05 has the first before the barrier that ends its set-up,
+/// and the second where its consumers end.
+void allocateTensorMemory(ThreadEmitter &e);
+void freeTensorMemory(ThreadEmitter &e);
+
+/// The store of a tile whose elements are dealt out to the threads.
 void storeVectors(Lowering &e, StoreOp op);
 
 /// Refuses a kernel that has missed a pass, or was edited against its config.

@@ -114,15 +114,28 @@ static Val spreadNibbles(Val word, bool extendsSign) {
   return extendsSign ? word | ((word & 0x08080808) * 0x1e) : word;
 }
 
+/// The four e2m1 in the low half of `word` as fp8. Each magnitude picks its
+/// byte.
+static Val widenToFp8(ThreadEmitter &e, Val word, ElementType to) {
+  bool isE4M3 = to == ElementType::E4M3;
+  Val magnitudes = e.emit<NVVM::PermuteOp>(
+      e.getI32Type(), e.i32(isE4M3 ? 0x3c383000 : 0x3e3c3800),
+      e.i32(isE4M3 ? 0x4c484440 : 0x46444240), word & 0x7777,
+      NVVM::PermuteMode::DEFAULT);
+  return magnitudes | spreadNibbles(word & 0x8888, /*extendsSign=*/false) << 4;
+}
+
 Values gemm::widen(ThreadEmitter &e, ValueRange words, int count,
                    ElementType from, ElementType to) {
   if (from == to)
     return words;
   Values pieces;
   if (bitsOf(from) == 4 && bitsOf(to) == 8 && count % 4 == 0) {
-    for (int i = 0; i < count / 4; ++i)
-      pieces.push_back(
-          spreadNibbles(elementOf(e, words, i, 16), isSigned(from)));
+    for (int i = 0; i < count / 4; ++i) {
+      Val four = elementOf(e, words, i, 16);
+      pieces.push_back(isInteger(from) ? spreadNibbles(four, isSigned(from))
+                                       : widenToFp8(e, four, to));
+    }
     return pieces;
   }
   for (int i = 0; i < count; ++i)

@@ -2,6 +2,7 @@
 
 #include "Lowering.h"
 #include "tilegemm/Dialect/Utils/ScalarOps.h"
+#include "tilegemm/Hardware/VectorMmaTiling.h"
 #include "tilegemm/Hardware/VectorTiling.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -26,7 +27,46 @@ static bool suitsPlan(Type type, const Decisions &decisions) {
       !tiling.atom->isVector() && keepsKWhole(decisions.grid.schedule);
   return own.atom == tiling.atom && own.warps == tiling.warps &&
          (takesAnyShape || hasShapeOf(tiling.tile) ||
-          hasShapeOf(tiling.result().tile));
+          hasShapeOf(tiling.result().tile) ||
+          (tiling.atom->isVectorMma() && hasShapeOf({1, tiling.tile.n})));
+}
+
+static bool suitsPlan(DotStreamedOp op, const WarpTiling &tiling) {
+  if (!tiling.atom->isVectorMma() || std::ssize(op.getLhs()) != tiling.halves.m)
+    return false;
+  MatrixTraits rhs = traitsOf(op.getRhs());
+  ElementType codes = traitsOf(op.getLhs().front()).type;
+  auto isEach = [&](ValueRange matrices, auto suits) {
+    return matrices.empty() ||
+           (matrices.size() == op.getLhs().size() &&
+            llvm::all_of(matrices, [&](Value matrix) {
+              MatrixTraits own = traitsOf(matrix);
+              return own.type == traitsOf(matrices.front()).type && suits(own);
+            }));
+  };
+  bool isPacked = codes != rhs.type;
+  Value weight = op.getNormWeight();
+  Coord tile = {static_cast<int>(tiling.tile.m),
+                static_cast<int>(tiling.tile.n)};
+  return isEach(op.getLhs(),
+                [&](const MatrixTraits &lhs) {
+                  return whyNotStreamed(tiling, lhs, rhs).empty();
+                }) &&
+         isEach(op.getScales(),
+                [&](const MatrixTraits &scale) {
+                  return isPacked && isWeightScaleType(scale.type);
+                }) &&
+         isEach(op.getZeros(),
+                [&](const MatrixTraits &zero) {
+                  return isInteger(codes) && bitsOf(zero.type) == 8;
+                }) &&
+         isGroupSize(op.getGroupSize()) && (isPacked || !op.getInterleaved()) &&
+         shapeOf(op.getAcc().getType()) == tile &&
+         op.getAcc().getType().getElementType().isF32() &&
+         bool(weight) == bool(op.getSquares()) &&
+         (!weight || (traitsOf(weight).type == rhs.type &&
+                      hasRunsAlong(traitsOf(weight), 0) &&
+                      op.getSquares().getType().getElementType().isF32()));
 }
 
 /// Checks that registers hold what the plan says they do, since every lowering
@@ -44,7 +84,7 @@ static LogicalResult checkRegisters(KernelOp kernel,
                .wordsPerThread();
   };
   auto holdsOwnAccumulators = [&](auto op) {
-    if (!decisions.tiling.atom->isVector())
+    if (decisions.tiling.atom->kind != AtomKind::Vector)
       return false;
     VectorTiling tiling(decisions.tiling, traitsOf(op.getLhs()),
                         op.getRealignLhs());
@@ -52,19 +92,32 @@ static LogicalResult checkRegisters(KernelOp kernel,
                                  tiling.accumulatorsPerThread();
   };
   auto check = [&](Operation *op) -> WalkResult {
-    bool suits = TypeSwitch<Operation *, bool>(op)
-                     .Case([&](FetchOp fetch) {
-                       return holdsShare(fetch, fetch.getDestType());
-                     })
-                     .Case([&](StashOp stash) {
-                       return holdsShare(stash, stash.getDest().getType());
-                     })
-                     .Case<DotDirectOp, SumThreadsOp>(holdsOwnAccumulators)
-                     .Case([&](RingOp ring) {
-                       return static_cast<int>(
-                                  ring.getProducers().value_or(0)) == producers;
-                     })
-                     .Default(true);
+    bool suits =
+        TypeSwitch<Operation *, bool>(op)
+            .Case([&](FetchOp fetch) {
+              return holdsShare(fetch, fetch.getDestType());
+            })
+            .Case([&](StashOp stash) {
+              return holdsShare(stash, stash.getDest().getType());
+            })
+            .Case<DotDirectOp, SumThreadsOp>(holdsOwnAccumulators)
+            .Case([&](DotStreamedOp dot) {
+              return suitsPlan(dot, decisions.tiling);
+            })
+            .Case([&](JoinOp) { return !decisions.tiling.atom->isVector(); })
+            .Case([&](RingOp ring) {
+              return static_cast<int>(ring.getProducers().value_or(0)) ==
+                     producers;
+            })
+            .Case([&](TmemDotOp dot) {
+              const Shape &tile = decisions.tiling.tile;
+              return dot.getAtom() == decisions.plan.getAtom() &&
+                     dot.getLhs().getType().getRows() == tile.m &&
+                     dot.getRhs().getType().getCols() == tile.n;
+            })
+            .Case<TmemAcquireOp, TmemCommitOp>(
+                [&](auto) { return decisions.tiling.atom->usesTensorMemory(); })
+            .Default(true);
     if (suits && llvm::all_of(op->getResultTypes(), [&](Type type) {
           return suitsPlan(type, decisions);
         }))

@@ -106,11 +106,16 @@ static void lowerWait(Lowering &e, WaitOp op) {
 
 static void lowerDrain(Lowering &e, DrainOp) { syncCopies(e, 0); }
 
-/// Each warp tells every block that copies into the stage.
+/// Each warp tells every block that copies into the stage. For tcgen05, the
+/// tensor cores do, once they have read it.
 static void lowerRelease(Lowering &e, ReleaseOp op) {
   if (!e.kernel.producers)
     return;
   Val empty = barrierOf(e, Barrier::Empty, op);
+  if (e.kernel.decisions.tiling.atom->usesTensorMemory()) {
+    NVVM::Tcgen05CommitOp::create(e, empty, /*multicastMask=*/Value());
+    return;
+  }
   int sharers = e.kernel.sharers();
   auto inBlock = [&](Val rank) {
     return sharers > 1 ? e.inBlock(empty, rank) : empty;
@@ -150,6 +155,9 @@ static void emitRole(Lowering &e, RolesOp op, size_t role, int firstWarp) {
   auto run = [&] {
     e.rewriter.inlineBlockBefore(&op.getRoles()[role].front(), e.getBlock(),
                                  e.getInsertionPoint());
+    // Not after the roles, since ptxas spills what is live where they meet.
+    if (role == 0 && e.kernel.decisions.tiling.atom->usesTensorMemory())
+      freeTensorMemory(e);
   };
   int threads = op.getThreads()[role];
   if (threads == op.getWarps()[role] * kWarpSize)

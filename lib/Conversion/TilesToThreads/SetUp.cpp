@@ -1,6 +1,7 @@
 //===- SetUp.cpp - Before a kernel's body, and after it -------------------===//
 
 #include "Lowering.h"
+#include "tilegemm/Hardware/TensorMemory.h"
 
 using namespace mlir;
 using namespace tilegemm;
@@ -42,7 +43,15 @@ static void setUpBarriers(ThreadEmitter &e) {
                  (producers == kWarpgroupSize ? producers : 1) +
                      (awaitsCpAsync ? producers : 0));
     initBarriers(e, Barrier::Empty, first, stages,
-                 tiling.warps.size() * kernel.sharers());
+                 tiling.atom->usesTensorMemory()
+                     ? 1
+                     : tiling.warps.size() * kernel.sharers());
+  }
+  if (tiling.atom->usesTensorMemory()) {
+    initBarriers(e, Barrier::Turn, 0, kAccumulatorBuffers, 1);
+    initBarriers(e, Barrier::Turn, kAccumulatorBuffers, kAccumulatorBuffers,
+                 tiling.warps.size());
+    allocateTensorMemory(e);
   }
   if (tiling.consumers > 1)
     initBarriers(e, Barrier::Turn, 0, tiling.consumers, tiling.warps.size());
@@ -69,6 +78,11 @@ void gemm::emitSetUpAndTearDown(KernelState &kernel) {
   e.setInsertionPointToEnd(kernel.op.getBody());
   if (kernel.producers)
     NVVM::CpAsyncBulkWaitGroupOp::create(e, 0, /*read=*/e.getUnitAttr());
+  // Nothing says that a tcgen05.mma may outlive the thread that issued it.
+  if (kernel.decisions.tiling.atom->usesTensorMemory()) {
+    e.syncWarp();
+    NVVM::Barrier0Op::create(e);
+  }
   if (kernel.sharers() > 1) {
     e.syncWarp();
     NVVM::ClusterArriveRelaxedOp::create(e, UnitAttr());

@@ -27,7 +27,8 @@ struct Point {
   }
 };
 
-/// The arrays of mbarriers at the end of shared memory.
+/// The arrays of mbarriers at the end of shared memory. Turns are those of
+/// ping-pong consumers, or of the buffers of tensor memory.
 enum class Barrier : uint8_t { Full, Empty, Inbox, Turn };
 
 class ThreadEmitter : public Emitter {

@@ -67,6 +67,8 @@ static LogicalResult lowerBody(KernelState &kernel) {
   addReductionLowerings(lowerings);
   addSharedTileLowerings(lowerings);
   addStoreLowerings(lowerings);
+  addStreamedDotLowerings(lowerings);
+  addTensorMemoryLowerings(lowerings);
   addVectorLowerings(lowerings);
   return applyPartialConversion(kernel.op, target, std::move(patterns));
 }

@@ -291,7 +291,10 @@ void gemm::storeVectors(Lowering &e, StoreOp op) {
   TileType type = op.getValue().getType();
   ElementType element = traitsOf(op.getDest()).type;
   for (auto [i, sum] : llvm::enumerate(e.unpack(e.registers(op.getValue())))) {
-    Val index = e.thread() + i * type.getTiling().threads();
+    int first = static_cast<int>(i) * type.getTiling().threads();
+    if (first >= type.getRows() * type.getCols())
+      break;
+    Val index = e.thread() + first;
     GlobalCursor cursor(e, op.getDest(), Major::Row,
                         {e[op.getRow()] + index / type.getCols(),
                          e[op.getCol()] + index % type.getCols()});

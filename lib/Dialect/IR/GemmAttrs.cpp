@@ -3,6 +3,7 @@
 #include "tilegemm/Dialect/IR/Gemm.h"
 
 #include "mlir/IR/DialectImplementation.h"
+#include "tilegemm/Hardware/TensorMemory.h"
 #include "tilegemm/Manifest/Keywords.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -129,7 +130,7 @@ WarpTiling PlanAttr::getTiling() const {
           consumersOf(getSchedule())};
 }
 
-LogicalResult PlanAttr::verify(EmitError emitError, AtomAttr atom, Shape,
+LogicalResult PlanAttr::verify(EmitError emitError, AtomAttr atom, Shape tile,
                                Grid warps, Grid halves, MainLoop loop,
                                int stages, Schedule schedule, int splitK,
                                Grid cluster, Load, Load, int blocksPerSm,
@@ -146,6 +147,10 @@ LogicalResult PlanAttr::verify(EmitError emitError, AtomAttr atom, Shape,
       cluster.size() > kWarpSize || !within(1, kWarpSize, blocksPerSm) ||
       !within(1, 2, resultBuffers) ||
       (consumersOf(schedule) > 1 && loop != MainLoop::WarpSpecialized) ||
+      (atom.getAtom().usesTensorMemory() &&
+       (consumersOf(schedule) > 1 || blocksPerSm > 1 || cluster.size() > 1 ||
+        tile.n > Atom::kMaxWgmmaN ||
+        allocatedColumns(tile) > kTensorMemoryColumns)) ||
       atom.getAtom().isVector() != (loop == MainLoop::Direct))
     return emitError()
            << "no kernel can have this plan; let gemm-select-config make one";
@@ -194,11 +199,12 @@ LogicalResult SwizzleAttr::verify(EmitError emitError, Major major, int width,
                                   int unit) {
   bool permutes = llvm::is_contained({16, 32, 64, 128}, width) &&
                   llvm::is_contained({16, 32}, unit);
-  bool isPlain = unit == width && width % 16 == 0 && 0 < width &&
+  bool isPlain = unit == width &&
+                 (width % 16 == 0 || width == 4 || width == 8) && 0 < width &&
                  width <= kMaxBoxLines * 8;
   if (major == Major::None || !(permutes || isPlain))
     return emitError() << "a swizzle is row_major or column_major, with a "
                           "width of 16, 32, 64 or 128 and a unit of 16 or 32, "
-                          "or with the same multiple of 16 as both";
+                          "or with the same multiple of 16 as both, or 4 or 8";
   return success();
 }

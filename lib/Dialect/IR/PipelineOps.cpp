@@ -53,12 +53,34 @@ static bool holdsOperand(TileType tile, const Atom &atom, Role role) {
 LogicalResult DotAsyncOp::verify() {
   const Atom &atom =
       getAtom().value_or(getType().getLayout().getAtom()).getAtom();
-  if (!atom.readsShared())
+  if (atom.kind != AtomKind::Wgmma)
     return emitOpError("needs a wgmma atom; use gemm.dot for the others");
   if (auto lhs = dyn_cast<TileType>(getLhs().getType());
       lhs && !holdsOperand(lhs, atom, Role::Lhs))
     return emitOpError() << "cannot take its lhs from " << lhs;
   return verifyDotShapes(*this, getK());
+}
+
+LogicalResult TmemDotOp::verify() {
+  const Atom &atom = getAtom().getAtom();
+  SharedLayout lhs = getLhs().getType().getSharedLayout(),
+               rhs = getRhs().getType().getSharedLayout();
+  if (!atom.usesTensorMemory() || lhs.type != atom.a || rhs.type != atom.b ||
+      lhs.cols != rhs.rows || lhs.rows % atom.m || lhs.cols % atom.k ||
+      rhs.cols % atom.n || rhs.cols > Atom::kMaxWgmmaN)
+    return emitOpError() << "needs a tcgen05 atom that divides "
+                         << getLhs().getType() << " and " << getRhs().getType();
+  return success();
+}
+
+LogicalResult TmemTakeOp::verify() {
+  FragmentsAttr layout = getType().getLayout();
+  const Atom &atom = layout.getAtom().getAtom();
+  if (!atom.usesTensorMemory() || layout.getRole() != Role::Acc ||
+      hasUnitDim(getType()) ||
+      elementTypeOf(getType().getElementType()) != atom.accumulator)
+    return emitOpError("gives the accumulators of a tcgen05 atom");
+  return success();
 }
 
 LogicalResult FragmentsOp::verify() {
@@ -76,6 +98,59 @@ LogicalResult FragmentsOp::verify() {
     return emitOpError() << slice << " at " << getK()
                          << " is no slice along K of " << source;
   return success();
+}
+
+/// How often a warp repeats the atom along `lines` rows of a lhs, or columns of
+/// a rhs. It is 0 unless that is a whole number.
+static int repeatsOver(int lines, FragmentsAttr layout) {
+  const Atom &atom = layout.getAtom().getAtom();
+  int each = layout.getRole() == Role::Lhs ? layout.getWarpsM() * atom.m
+                                           : layout.getWarpsN() * atom.n;
+  return lines % each ? 0 : lines / each;
+}
+
+LogicalResult FragmentScalesOp::verify() {
+  const Atom &atom = getLayout().getAtom().getAtom();
+  Role role = getLayout().getRole();
+  if (!atom.scale || role == Role::Acc)
+    return emitOpError(
+        "needs the layout of an operand of an atom with microscales");
+  int64_t words = 0, k = getK();
+  for (Type type : getSources().getTypes()) {
+    SharedLayout source = cast<SharedType>(type).getSharedLayout();
+    int repeats = repeatsOver(source.lines(), getLayout());
+    if (source.type != atom.scale || !repeats || k % atom.k ||
+        source.major != (role == Role::Lhs ? Major::Row : Major::Column) ||
+        k + atom.k > int64_t{source.lineBytes()} * microscaleBlock(source.type))
+      return emitOpError() << "finds no scales for " << getLayout() << " at "
+                           << k << " in " << type;
+    words += repeats;
+  }
+  if (getType().getNumElements() != words)
+    return emitOpError() << "gives " << words << " words";
+  return success();
+}
+
+LogicalResult DotScaledOp::verify() {
+  FragmentsAttr sums = getType().getLayout();
+  const Atom &atom = sums.getAtom().getAtom();
+  if (!atom.scale || sums.getRole() != Role::Acc || hasUnitDim(getType()) ||
+      !getType().getElementType().isF32())
+    return emitOpError("needs the accumulators of an atom with microscales");
+  for (auto [role, slice, scales] :
+       {std::tuple(Role::Lhs, getLhs().getType(), getLhsScales().getType()),
+        std::tuple(Role::Rhs, getRhs().getType(), getRhsScales().getType())}) {
+    auto layout = FragmentsAttr::get(getContext(), role, sums.getAtom(),
+                                     sums.getWarpsM(), sums.getWarpsN());
+    auto [lines, depth] =
+        role == Role::Lhs ? shapeOf(slice) : shapeOf(slice).transposed();
+    if (slice.getLayout() != layout || depth != atom.k ||
+        elementTypeOf(slice.getElementType()) != atom.typeOf(role) ||
+        scales.getNumElements() != repeatsOver(lines, layout))
+      return emitOpError() << "cannot give " << slice << " and " << scales
+                           << " to " << sums.getAtom();
+  }
+  return verifyDotShapes(*this);
 }
 
 LogicalResult FromSharedOp::verify() {

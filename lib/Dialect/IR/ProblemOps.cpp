@@ -171,7 +171,8 @@ static LogicalResult verifyOptionalParts(Operation *op,
     return op->emitOpError(
         "has a 'group_size', but neither 'weight_scale' nor 'weight_zero'");
   Signature signature = product.signature();
-  for (auto check : {checkQuantization, checkIndices, checkNorm})
+  for (auto check :
+       {checkMicroscales, checkQuantization, checkIndices, checkNorm})
     if (Status status = check(signature); !status)
       return op->emitOpError(status.error().message);
   return success();
@@ -185,8 +186,7 @@ static LogicalResult verifyTypes(Operation *op, const Product &product) {
   Problem problem = product.problem();
   if (op->getRegion(0).empty())
     problem.c = traitsOf(product.c);
-  Status status = checkTypes(problem.a.type, problem.b.type,
-                             problem.accumulator, problem.c.type);
+  Status status = checkTypes(problem);
   if (status && problem.hasBlockScales)
     status = checkBlockScales(signature);
   if (!status)

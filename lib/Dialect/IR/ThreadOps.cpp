@@ -28,6 +28,9 @@ LogicalResult MmaSyncOp::verify() {
         operand.getType() != wanted)
       return emitOpError() << "has " << operand.getType() << " where "
                            << getAtom() << " takes " << wanted;
+  if (getScales().size() != (atom.scale ? 2 : 0))
+    return emitOpError() << "takes " << (atom.scale ? "two" : "no")
+                         << " scales with " << getAtom();
   return success();
 }
 

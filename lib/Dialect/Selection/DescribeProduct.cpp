@@ -9,7 +9,6 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
-#include "mlir/IR/Matchers.h"
 #include "tilegemm/Dialect/Utils/Work.h"
 
 using namespace mlir;
@@ -26,12 +25,6 @@ static SmallVector<Op> allIn(Operation *root) {
 Shape gemm::boundsOf(ForEachWorkOp work) {
   auto sizeOf = [](Value bound) { return extentOf(bound)->constant; };
   return {sizeOf(work.getM()), sizeOf(work.getN()), sizeOf(work.getK())};
-}
-
-static bool isZeros(Value tile) {
-  auto splat = tile.getDefiningOp<SplatOp>();
-  return splat && (matchPattern(splat.getValue(), m_Zero()) ||
-                   matchPattern(splat.getValue(), m_AnyZeroFloat()));
 }
 
 /// Whether `load` follows the work's tile along each dimension that it does not
@@ -169,6 +162,31 @@ static Operand lhsOf(DotOp dot) {
   return lhs;
 }
 
+/// An operand of a dot with microscales. It has no copies unless each half has
+/// the scales of its own step, from matrices that are alike.
+static Operand microscaledOperand(Value tile, Role role) {
+  Operand operand;
+  int depth = role == Role::Lhs;
+  for (DequantizeOp half : makersOf<DequantizeOp>(tile)) {
+    auto codes = half.getCodes().getDefiningOp<CopyOp>(),
+         scales = half.getScale().getDefiningOp<CopyOp>();
+    std::array<Value, 2> at = {codes.getRow(), codes.getCol()},
+                         own = {scales.getRow(), scales.getCol()};
+    auto quotient = own[depth].getDefiningOp<arith::DivUIOp>();
+    MatrixTraits traits = traitsOf(scales.getSource());
+    if (!quotient || quotient.getLhs() != at[depth] ||
+        getConstantIntValue(quotient.getRhs()) !=
+            microscaleBlock(traits.type) ||
+        own[1 - depth] != at[1 - depth] || !scales->hasOneUse() ||
+        scales->getBlock() != codes->getBlock() ||
+        operand.quantization.scale.value_or(traits) != traits)
+      return {};
+    operand.copies.push_back(codes);
+    operand.quantization.scale = traits;
+  }
+  return operand;
+}
+
 std::optional<Problem> gemm::describeProduct(ForEachWorkOp work) {
   auto kernel = work->getParentOfType<KernelOp>();
   auto loops = allIn<scf::ForOp>(work);
@@ -189,8 +207,12 @@ std::optional<Problem> gemm::describeProduct(ForEachWorkOp work) {
       (stores.size() > 1 && work.getOps<CombineOp>().empty()))
     return std::nullopt;
 
-  auto [lhs, quantization] = lhsOf(dot);
-  SmallVector<CopyOp, 2> rhs = copiesOf(dot.getRhs());
+  bool hasMicroscales = isMicroscaled(dot);
+  auto [lhs, quantization] =
+      hasMicroscales ? microscaledOperand(dot.getLhs(), Role::Lhs) : lhsOf(dot);
+  auto [rhs, ofRhs] = hasMicroscales
+                          ? microscaledOperand(dot.getRhs(), Role::Rhs)
+                          : Operand{copiesOf(dot.getRhs())};
   bool isPacked = isa<TileType>(dot.getLhs().getType());
   Grid halves = {static_cast<int>(lhs.size()), static_cast<int>(rhs.size())};
   auto fill = [](MutableArrayRef<CopyOp> copies, Role role) {
@@ -203,8 +225,8 @@ std::optional<Problem> gemm::describeProduct(ForEachWorkOp work) {
   Coord half = {static_cast<int>(tile.m), static_cast<int>(tile.n)},
         whole = shapeOf(dot.getType());
   if (!fill(lhs, Role::Lhs) || !fill(rhs, Role::Rhs) || halves.size() > 2 ||
-      allIn<CopyOp>(work).size() !=
-          copiesBehind(dot.getLhs()).size() + rhs.size() ||
+      allIn<CopyOp>(work).size() != copiesBehind(dot.getLhs()).size() +
+                                        copiesBehind(dot.getRhs()).size() ||
       whole != Coord{half.row * halves.m, half.col * halves.n})
     return std::nullopt;
 
@@ -239,7 +261,12 @@ std::optional<Problem> gemm::describeProduct(ForEachWorkOp work) {
        std::min(bitsOf(problem.a.type), bitsOf(problem.b.type)) > 8))
     return std::nullopt;
 
-  problem.quantization = quantization;
+  if (!hasMicroscales)
+    problem.quantization = quantization;
+  else if (quantization.scale->type == ofRhs.scale->type && !*isScaled)
+    problem.microscales = {*quantization.scale, *ofRhs.scale};
+  else
+    return std::nullopt;
   problem.grouping = work.getGrouping();
   if (problem.grouping != Grouping::None) {
     auto [counter, dim] = groupCounter(kernel, problem.grouping);

@@ -76,7 +76,7 @@ static LogicalResult pinBody(ForEachWorkOp work, Request &request) {
                                    toString(pins), "' cannot change"));
   pins.tile = tile;
   pins.swap = false;
-  bool packs = !problem.program &&
+  bool packs = !problem.program && !problem.microscales &&
                work.walk([](DequantizeOp) { return WalkResult::interrupt(); })
                    .wasInterrupted();
   if (pins.loadA && (pins.loadA == Load::Packed) != packs)
@@ -101,6 +101,11 @@ static LogicalResult describe(KernelOp kernel, Request &request) {
   eraseUnusedTiles(kernel);
   ForEachWorkOp work = *workOf(kernel);
   std::optional<Problem> problem = describeProduct(work);
+  if (kernel.getArgumentFor(Part::MicroscaleA) &&
+      !(problem && problem->microscales))
+    return kernel.emitOpError("has microscales among its 'parts', but is not "
+                              "one product of operands that "
+                              "they scale; remove 'parts', or use gemm.matmul");
   if (!problem && failed(normalize(work)))
     return failure();
   // What is left of it may be a product after all.
@@ -159,6 +164,11 @@ FailureOr<Request> gemm::requestOf(PlannedOpInterface op) {
   }
   if (failed(pinAtom(op, request)))
     return failure();
+  // No other atom suits the tile that was planned for this one.
+  if (PlanAttr plan = op.getPlanAttr(); plan && isa<KernelOp>(op) &&
+                                        !request.pins.atom &&
+                                        plan.getAtom().getAtom().isVectorMma())
+    request.pins.atom = plan.getAtom().getAtom().name();
   return request;
 }
 

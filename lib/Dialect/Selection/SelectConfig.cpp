@@ -52,12 +52,18 @@ static LogicalResult checkTiles(KernelOp kernel, const Problem &problem,
                                    target.arch->name, ": ", rejection->reason));
   if (!rejection || !legal)
     return success();
+  // A vector atom's tile would need that atom pinned as well.
+  auto example = llvm::find_if(legal->plans, [](const Plan &plan) {
+    return !plan.tiling.atom->isVector();
+  });
+  if (example == legal->plans.end())
+    return success();
   return work.emitOpError(
       concat("has a tile of ", *pins.tile, ", which cannot work on ",
              target.arch->name, ": ", rejection->reason,
              "; change it here, in the K loop's step and in the tiles' types, "
              "for example to ",
-             legal->plans.front().tiling.tile));
+             example->tiling.tile));
 }
 
 static PlanAttr toAttribute(MLIRContext *context, const Plan &plan) {

@@ -4,6 +4,7 @@
 #include "tilegemm/Dialect/Utils/CopyGroups.h"
 #include "tilegemm/Dialect/Utils/Decisions.h"
 #include "tilegemm/Hardware/SharedMap.h"
+#include "tilegemm/Hardware/VectorMmaTiling.h"
 #include "tilegemm/Hardware/VectorTiling.h"
 #include "tilegemm/Passes.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -77,7 +78,7 @@ static std::optional<Buffer> bufferOf(Operation *op,
       .Case([&](ReduceOp reduce) {
         TileType tile = reduce.getSource().getType();
         return buffer(Kind::Other,
-                      tile.getLayout()
+                      tile.getLayout() && !tile.getTiling().atom->isVector()
                           ? reductionBytes(tile.getRegisterLayout(),
                                            shapeOf(tile),
                                            static_cast<int>(reduce.getAlong()))
@@ -86,6 +87,9 @@ static std::optional<Buffer> bufferOf(Operation *op,
       .Case([&](SumThreadsOp sum) {
         return buffer(Kind::Other,
                       reductionBytes(tiling, traitsOf(sum.getLhs())));
+      })
+      .Case([&](DotStreamedOp) {
+        return buffer(Kind::Other, streamedSumBytes(tiling));
       })
       .Case([&](SumInClusterOp) {
         return buffer(Kind::Inbox, tiling.inboxBytes(decisions.grid.splitK));

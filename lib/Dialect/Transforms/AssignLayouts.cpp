@@ -30,6 +30,7 @@ private:
   LogicalResult feedFromShared(DotOp dot, OpOperand &operand);
   void feedFromRegisters(DotOp dot, OpOperand &operand);
   LogicalResult feedThreads(Value tile);
+  LogicalResult feedMicroscaled(DotOp dot);
   LogicalResult feedMap(MapOp map, OpOperand &input);
 
   KernelOp kernel;
@@ -38,6 +39,8 @@ private:
   MLIRContext *context = kernel.getContext();
   Grid warps = decisions.tiling.warps;
   TileClasses classes;
+  /// The ops whose copies feedMicroscaled has laid out.
+  DenseSet<Operation *> microscaled;
 };
 } // namespace
 
@@ -97,7 +100,7 @@ LogicalResult LayoutAssigner::assignRegisters(Value tile) {
   return success();
 }
 
-/// With the atom vector, no tile passes through shared memory.
+/// With a vector atom, no tile passes through shared memory.
 LogicalResult LayoutAssigner::assignShared(CopyOp copy,
                                            const Staging &staging) {
   SharedType written = copy.getType();
@@ -107,7 +110,8 @@ LogicalResult LayoutAssigner::assignShared(CopyOp copy,
   };
   bool isDirect = decisions.mainLoop() == MainLoop::Direct;
   if (!isDirect &&
-      (staging.layout.width * 8 < kMaxAccessBits ||
+      (staging.layout.width < std::clamp(staging.layout.unit, kMinStepScales,
+                                         kMaxAccessBits / 8) ||
        Coord{staging.layout.rows, staging.layout.cols} != shapeOf(written)))
     return refusePlan(copy);
   SharedType plain = bare(copy.getSource().getType().getElementType());
@@ -181,6 +185,37 @@ LogicalResult LayoutAssigner::feedThreads(Value tile) {
                                       traitsOf(copy.getSource())));
 }
 
+/// Lays out the codes and the scales of both operands, if `dot` has
+/// microscales.
+LogicalResult LayoutAssigner::feedMicroscaled(DotOp dot) {
+  const Atom &atom = decisions.atomOf(dot);
+  if (!isMicroscaled(dot))
+    return atom.scale ? refusePlan(dot) : success();
+  if (atom.readsShared() || atom.isVector())
+    return refusePlan(dot);
+  for (Role role : {Role::Lhs, Role::Rhs}) {
+    for (auto op : makersOf<DequantizeOp>(dot.getOperand(role == Role::Rhs))) {
+      microscaled.insert(op);
+      for (Value tile : op.getOperands()) {
+        auto copy = tile.getDefiningOp<CopyOp>();
+        if (!copy || !copy->hasOneUse())
+          return refusePlan(tile);
+        MatrixTraits source = traitsOf(copy.getSource());
+        ElementType type = source.type;
+        if (atom.scale)
+          type = tile == op.getCodes() ? atom.typeOf(role) : *atom.scale;
+        if (!holdsExactly(type, source.type))
+          return refusePlan(tile);
+        if (failed(assignShared(
+                copy, stageMicroscaled(arch, decisions.mainLoop(), role,
+                                       shapeOf(tile.getType()), source, type))))
+          return failure();
+      }
+    }
+  }
+  return success();
+}
+
 LogicalResult LayoutAssigner::feedMap(MapOp map, OpOperand &input) {
   Value copy = input.get();
   if (failed(feedThreads(copy)))
@@ -214,13 +249,23 @@ LogicalResult LayoutAssigner::run() {
       store.setTransferAttr(
           TransferAttr::get(context, staging.method, staging.load));
     }
+    // Its copies stand only for what its K loop is to load.
+    if (decisions.tiling.atom->isVectorMma()) {
+      auto copy = dyn_cast<CopyOp>(op);
+      return copy ? assignShared(copy, {CopyMethod::Registers,
+                                        Load::Direct,
+                                        traitsOf(copy.getSource()),
+                                        {}})
+                  : success();
+    }
     for (OpOperand &operand : op->getOpOperands()) {
       bool isShared = isa<SharedType>(operand.get().getType());
       auto dot = dyn_cast<DotOp>(op);
       if (auto map = dyn_cast<MapOp>(op);
           map && isShared && failed(feedMap(map, operand)))
         return WalkResult::interrupt();
-      if (isa<DequantizeOp>(op) && failed(feedThreads(operand.get())))
+      if (isa<DequantizeOp>(op) && !microscaled.contains(op) &&
+          failed(feedThreads(operand.get())))
         return WalkResult::interrupt();
       if (dot && isShared && failed(feedFromShared(dot, operand)))
         return WalkResult::interrupt();
@@ -232,7 +277,11 @@ LogicalResult LayoutAssigner::run() {
     }
     return WalkResult::advance();
   };
+  auto feedScales = [&](DotOp dot) -> WalkResult {
+    return feedMicroscaled(dot);
+  };
   return failure(kernel.walk<WalkOrder::PreOrder>(layOut).wasInterrupted() ||
+                 kernel.walk(feedScales).wasInterrupted() ||
                  kernel.walk(feed).wasInterrupted());
 }
 

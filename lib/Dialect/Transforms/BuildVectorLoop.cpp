@@ -1,5 +1,6 @@
 //===- BuildVectorLoop.cpp - The K loop of a matrix-vector product --------===//
 
+#include "StreamedLoop.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "tilegemm/Dialect/Utils/Decisions.h"
@@ -78,6 +79,14 @@ static LogicalResult buildVectorLoop(KernelOp kernel) {
   ForEachWorkOp work = *laidOut;
   SmallVector<DotOp> dots;
   work.walk([&](DotOp dot) { dots.push_back(dot); });
+  if (decisions->tiling.atom->isVectorMma()) {
+    // Only a product's K is known to end where its operands do.
+    if (kernel.getParts() && dots.size() == 1 &&
+        succeeded(streamLoop(dots.front())))
+      return success();
+    return work.emitOpError("does not suit the atom vector_mma, which is for "
+                            "gemm.matmul and gemm.grouped_matmul; pin another");
+  }
   if (dots.size() != 1 || !isPlainStep(dots.front()))
     return work.emitOpError(
         "does not suit the atom vector; run gemm-select-config again");

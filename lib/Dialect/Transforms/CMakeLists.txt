@@ -10,8 +10,10 @@ add_tilegemm_mlir_library(TileGemmTransforms
   LowerToTiles.cpp
   MainLoops/CarriedIndices.cpp
   MainLoops/Dots.cpp
+  MainLoops/MicroscaledDots.cpp
   MainLoops/Multistage.cpp
   MainLoops/Ring.cpp
+  MainLoops/TensorMemory.cpp
   MainLoops/WarpSpecialized.cpp
   MathFormulas.cpp
   OutlineKernels.cpp
@@ -19,5 +21,6 @@ add_tilegemm_mlir_library(TileGemmTransforms
   Pipeline.cpp
   Repack.cpp
   StartManifest.cpp
+  StreamedLoop.cpp
   LINK TileGemmDialectUtils MLIRBufferizationDialect MLIRFuncDialect
        MLIRGPUDialect MLIRNVVMDialect MLIRPass MLIRTensorDialect)

@@ -61,3 +61,24 @@ Value FusedNorm::divide(Value sums, Value squares, Value depth, Value epsilon) {
     return arith::MulFOp::create(e, x[0], x[1]);
   });
 }
+
+std::optional<FusedNorm::Parts> FusedNorm::partsOf(DotOp dot) {
+  auto loop = dyn_cast<scf::ForOp>(dot->getParentOp());
+  if (!dot->getParentOfType<KernelOp>().getArgumentFor(Part::NormWeight) ||
+      !loop || loop.getNumResults() != 2 || !loop.getResult(1).hasOneUse())
+    return std::nullopt;
+  // Follows each op's first operand, from one of the weighing map's.
+  auto copyBehind = [&](unsigned input) {
+    auto weighed = dot.getRhs().getDefiningOp<MapOp>();
+    Operation *op = weighed && input < weighed.getNumOperands()
+                        ? weighed.getOperand(input).getDefiningOp()
+                        : nullptr;
+    while (isa_and_present<MapOp, BroadcastOp>(op))
+      op = op->getOperand(0).getDefiningOp();
+    return dyn_cast_if_present<CopyOp>(op);
+  };
+  Parts parts = {copyBehind(0), copyBehind(1),
+                 dyn_cast<ReduceOp>(*loop.getResult(1).user_begin())};
+  return parts.values && parts.weight && parts.totals ? std::optional(parts)
+                                                      : std::nullopt;
+}

@@ -32,6 +32,14 @@ public:
   mlir::Value divide(mlir::Value sums, mlir::Value squares, mlir::Value depth,
                      mlir::Value epsilon);
 
+  /// The copies of x and of the weight, and what adds up the loop's squares.
+  struct Parts {
+    CopyOp values, weight;
+    ReduceOp totals;
+  };
+  /// Those of the norm whose `weigh` gave `dot` its rhs, if one did.
+  static std::optional<Parts> partsOf(DotOp dot);
+
 private:
   TileType tileOf(Coord shape) const;
 

@@ -24,7 +24,7 @@ using namespace tilegemm::gemm;
 namespace {
 using Block2D = std::array<int, 2>;
 
-/// The work's views of a multiplicand, and of its groups' scales and zeros.
+/// The work's views of a multiplicand, and of its scales and zeros.
 struct Multiplicand {
   Value data, scale = {}, zero = {};
 };
@@ -51,7 +51,7 @@ private:
   Value view(Value matrix, Axes axes);
   Value indexAlong(Axis axis, Value k);
   Value copy(Value view, Axes axes, Value k);
-  Value copyGroups(Value view, Value k);
+  Value copyGroups(Value view, Axes axes, Value k);
   Value operand(const Multiplicand &source, Axes axes, Value k);
   Value load(Value view, Axes axes, Block2D block, Value k, int halves = 1);
   void prefetch(Value view, Axes axes, Block2D block);
@@ -125,15 +125,18 @@ Value LoopNest::copy(Value view, Axes axes, Value k) {
                         /*transfer=*/nullptr);
 }
 
-/// The scales or the zeros of the groups in a step of B.
-Value LoopNest::copyGroups(Value view, Value k) {
+/// The scales or the zeros of the groups in a step of an operand.
+Value LoopNest::copyGroups(Value view, Axes axes, Value k) {
   if (!view)
     return {};
-  int size = product.groupSize;
+  int size = product.microscaleA ? microscaleBlock(traitsOf(view).type)
+                                 : product.groupSize;
+  Value group = size ? e(k) / size : e.index(0);
   auto [row, col] =
-      oriented<Value>(size ? e(k) / size : e.index(0), indexAlong(Axis::N, k));
-  auto [rows, cols] = oriented<int64_t>(
-      Quantization{.groupSize = size}.groupsIn(tile.k), tile.n);
+      oriented(indexAlong(axes[0], group), indexAlong(axes[1], group));
+  int64_t groups = Quantization{.groupSize = size}.groupsIn(tile.k);
+  auto [rows, cols] =
+      axes == kOfA ? oriented(tile.m, groups) : oriented(groups, tile.n);
   auto type = e.getType<SharedType>(rows, cols, getElementTypeOrSelf(view),
                                     SwizzleAttr());
   return CopyOp::create(e, type, view, row, col, /*unspecified_past=*/nullptr,
@@ -143,12 +146,16 @@ Value LoopNest::copyGroups(Value view, Value k) {
 /// What the dot takes of `source` in the step at `k`.
 Value LoopNest::operand(const Multiplicand &source, Axes axes, Value k) {
   Value data = copy(source.data, axes, k);
-  if (plan.getLhsLoad() != Load::Packed || (axes == kOfB) != swap)
+  bool isPacked = plan.getLhsLoad() == Load::Packed && (axes == kOfB) == swap;
+  if (!isPacked && !product.microscaleA)
     return data;
   auto [rows, cols] = shapeOf(data.getType());
-  Value scale = copyGroups(source.scale, k), zero = copyGroups(source.zero, k);
+  Value scale = copyGroups(source.scale, axes, k),
+        zero = copyGroups(source.zero, axes, k);
   auto type = e.getType<TileType>(
-      rows, cols, getElementTypeOrSelf(swap ? product.a : product.b),
+      rows, cols,
+      isPacked ? getElementTypeOrSelf(swap ? product.a : product.b)
+               : toMlirType(e.getContext(), kScaledCodeType),
       FragmentsAttr());
   return DequantizeOp::create(e, type, data, scale, zero,
                               product.isInterleaved ? e.getI32IntegerAttr(1)
@@ -212,6 +219,11 @@ Value LoopNest::emitKLoop() {
   Multiplicand b = weights(product.b, product.weightScale, product.weightZero);
   Multiplicand up =
       weights(product.up, product.weightScaleUp, product.weightZeroUp);
+  if (product.microscaleA) {
+    a.scale = view(product.microscaleA, kOfA);
+    b.scale = view(product.microscaleB, kOfB);
+    up.scale = viewIfAny(product.microscaleUp, kOfB);
+  }
   Value scaleA = viewIfAny(product.scaleA, kOfA),
         scaleB = viewIfAny(product.scaleB, kOfB),
         scaleUp = viewIfAny(product.scaleUp, kOfB);
@@ -420,8 +432,11 @@ static LogicalResult lowerProduct(ProductOpInterface op) {
           : !problem.isQuantized();
   bool suitsNorm =
       !problem.norm || (plan.getSwap() && keepsKWhole(plan.getSchedule()));
+  bool suitsScales = problem.microscales
+                         ? plan.getTile().k % problem.microscales->block() == 0
+                         : !plan.getAtom().getAtom().scale;
   if (plan.getHalves() != (plan.getSwap() ? halves.transposed() : halves) ||
-      !suitsLoad || !suitsNorm)
+      !suitsLoad || !suitsNorm || !suitsScales)
     return matmul.emitOpError(
         "has another product's plan; run gemm-select-config again");
 

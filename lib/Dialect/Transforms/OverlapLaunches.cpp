@@ -93,6 +93,9 @@ static Val depthToPrefetch(Emitter &e, ForEachWorkOp work,
   // The kernel before may be writing the offsets that tell where to look.
   if (isRagged(work.getGrouping()))
     return e.index(0);
+  // Its first loads are already many steps deep, and would wait behind these.
+  if (decisions.tiling.atom->isVectorMma())
+    return e.index(0);
   int64_t ring =
       std::max(decisions.plan.getStages(), 2) * decisions.tiling.tile.k;
   // Realigning leaves the memory idle for part of every step anyway.
@@ -150,8 +153,13 @@ static LogicalResult overlapLaunches(KernelOp kernel) {
   Operation &first = *llvm::find_if(
       *kernel.getBody(), llvm::IsaPred<ForEachWorkOp, memref::LoadOp>);
   Emitter e(&first);
+  // The three roles of tcgen05 would keep the sizes that a prefetch has worked
+  // out, and ptxas spills those where the registers are shared tightly.
+  const WarpTiling &tiling = decisions->tiling;
+  bool wouldSpill =
+      tiling.atom->usesTensorMemory() && tiling.warps.size() > kWarpgroupWarps;
   if (SmallVector<Loaded> operands = operandsOf(work);
-      !operands.empty() && &first == work) {
+      !operands.empty() && &first == work && !wouldSpill) {
     Val depth = depthToPrefetch(e, work, operands, *decisions);
     e.ifThen(depth > 0, [&] { prefetchFirstTiles(e, work, operands, depth); });
   }

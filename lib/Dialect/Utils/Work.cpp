@@ -7,6 +7,7 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/IRMapping.h"
+#include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -17,8 +18,8 @@ static constexpr int kMaxDivisor = 1 << 16;
 
 FailureOr<ForEachWorkOp> gemm::workOf(KernelOp kernel) {
   auto stop = [](Operation *op) {
-    return isa<RingOp, DotDirectOp>(op) ? WalkResult::interrupt()
-                                        : WalkResult::advance();
+    return isa<RingOp, DotDirectOp, DotStreamedOp>(op) ? WalkResult::interrupt()
+                                                       : WalkResult::advance();
   };
   if (kernel->hasAttr(GemmDialect::kManifestAttrName) ||
       kernel.walk(stop).wasInterrupted())
@@ -63,6 +64,33 @@ SmallVector<CopyOp, 2> gemm::copiesBehind(Value operand) {
   return copies;
 }
 
+bool gemm::isMicroscaled(DotOp dot) {
+  auto isOwn = [&](Operation *op) {
+    return op->hasOneUse() && op->getBlock() == dot->getBlock();
+  };
+  auto suits = [&](DequantizeOp op, Role role) {
+    if (!isOwn(op) || !op.getScale() || op.getZero() || op.getInterleaved() ||
+        op.getOrigin())
+      return false;
+    ElementType scale = elementTypeOf(op.getScale().getType().getElementType());
+    Coord block = {1, microscaleBlock(scale)};
+    return isMicroscaledFormat(
+               elementTypeOf(op.getCodes().getType().getElementType()),
+               scale) &&
+           op.getBlockOf(op.getScale()) ==
+               (role == Role::Lhs ? block : block.transposed());
+  };
+  auto lhs = makersOf<DequantizeOp>(dot.getLhs());
+  auto rhs = dot.getRhs().getDefiningOp<DequantizeOp>();
+  return !lhs.empty() && rhs &&
+         dot->getParentOfType<KernelOp>().getArgumentFor(Part::MicroscaleA) &&
+         isOwn(dot.getLhs().getDefiningOp()) && suits(rhs, Role::Rhs) &&
+         llvm::all_of(lhs, [&](DequantizeOp half) {
+           return suits(half, Role::Lhs) &&
+                  shapeOf(half.getType()).col == shapeOf(rhs.getType()).row;
+         });
+}
+
 Value gemm::emitMap(Emitter &e, Type element, ValueRange tiles,
                     function_ref<Value(ValueRange)> body) {
   Type first = tiles.front().getType();
@@ -80,6 +108,12 @@ Value gemm::emitMap(Emitter &e, Type element, ValueRange tiles,
                        e.getLoc());
   YieldOp::create(e, body(block->getArguments()));
   return op;
+}
+
+bool gemm::isZeros(Value tile) {
+  auto splat = tile.getDefiningOp<SplatOp>();
+  return splat && (matchPattern(splat.getValue(), m_Zero()) ||
+                   matchPattern(splat.getValue(), m_AnyZeroFloat()));
 }
 
 bool gemm::addsScaled(MapOp map) {

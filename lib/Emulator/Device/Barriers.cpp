@@ -81,6 +81,11 @@ void Mbarrier::arrive(Thread &thread, int count, int64_t expectedBytes) {
   tryComplete();
 }
 
+void Mbarrier::arriveLate(std::function<void()> before) {
+  lateArrivals.push_back(std::move(before));
+  waiting.wakeAll();
+}
+
 void Mbarrier::track(Write write) {
   writes.push_back(std::move(write));
   tryComplete();
@@ -93,10 +98,16 @@ void Mbarrier::trackUnannounced(Write write) {
 
 void Mbarrier::wait(Thread &thread, bool parity) {
   while (parity == currentParity) {
-    if (pending == 0 && !writes.empty())
+    if (pending == 0 && !writes.empty()) {
       landWrites(thread);
-    else
+    } else if (!lateArrivals.empty()) {
+      for (const auto &before : std::exchange(lateArrivals, {})) {
+        before();
+        arrive(thread, 1, 0);
+      }
+    } else {
       waiting.wait(thread);
+    }
   }
 }
 

@@ -6,6 +6,8 @@
 #include "Device/Kernel.h"
 #include "Device/SharedMemory.h"
 
+#include <functional>
+
 namespace tilegemm::emulator {
 
 /// A woken thread checks again what it waits for, so waking is always safe.
@@ -68,6 +70,8 @@ public:
   explicit Mbarrier(int arrivals) : expected(arrivals), pending(arrivals) {}
 
   void arrive(Thread &thread, int count, int64_t expectedBytes);
+  /// One arrival that is as late as a write is. `before` runs first.
+  void arriveLate(std::function<void()> before);
   /// `write` has begun in the barrier's block.
   void track(Write write);
   /// Likewise for one that no arrival has announced.
@@ -83,6 +87,7 @@ private:
   int64_t pendingBytes = 0;
   bool currentParity = false;
   std::vector<Write> writes;
+  std::vector<std::function<void()>> lateArrivals;
   WaitList waiting;
 };
 

@@ -2,6 +2,8 @@
 
 #include "Device/Device.h"
 
+#include "Device/TensorMemory.h"
+
 using namespace tilegemm;
 using namespace tilegemm::emulator;
 
@@ -34,6 +36,8 @@ Block::Block(Cluster &cluster, uint32_t id, uint32_t rank)
     thread.start(cluster.launch.stacks[rank * all.size() + i]);
   }
 }
+
+Block::~Block() = default;
 
 Warpgroup::Warpgroup(std::span<Thread> threads)
     : threads(threads), rendezvous(threads.size()) {}
@@ -102,6 +106,8 @@ void Thread::exit() {
   if (block->liveWarps > 0)
     return;
 
+  if (block->tensorMemory)
+    block->tensorMemory->checkIsFree(*this);
   for (const auto &[offset, mbarrier] : block->mbarriers)
     if (!mbarrier.writesInFlight().empty())
       failInFlight(*this, mbarrier.writesInFlight().front().site);

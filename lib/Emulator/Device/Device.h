@@ -17,6 +17,7 @@
 #include <cstring>
 #include <deque>
 #include <map>
+#include <memory>
 #include <optional>
 #include <random>
 
@@ -24,6 +25,7 @@ namespace tilegemm::emulator {
 
 struct Block;
 struct Cluster;
+class TensorMemory;
 struct Warp;
 
 /// What the clusters of one launch have in common.
@@ -172,6 +174,7 @@ struct Block {
   };
 
   Block(Cluster &cluster, uint32_t id, uint32_t rank);
+  ~Block();
 
   /// Fails `thread` if there is no mbarrier at `offset`.
   Mbarrier &mbarrierAt(Thread &thread, uint32_t offset);
@@ -184,6 +187,8 @@ struct Block {
   int liveWarps;
   bool earlierKernelMayRun;
   SharedMemory shared;
+  /// Null unless the target has it and the kernel has used it.
+  std::unique_ptr<TensorMemory> tensorMemory;
   std::array<NamedBarrier, kBarriers> barriers;
   std::map<uint32_t, Mbarrier> mbarriers;
 };

@@ -38,7 +38,8 @@ void SharedMemory::checkNoReaders(Thread &thread, uint32_t offset,
     if (chunk.readers)
       thread.fail("race: overwrites byte ",
                   byteOf((&chunk - chunks.data()) * kChunkBytes),
-                  " of shared memory, which a wgmma or a TMA store may still "
+                  " of shared memory, which a wgmma, a tcgen05.mma or a TMA "
+                  "store may still "
                   "be reading; wait for that first");
 }
 

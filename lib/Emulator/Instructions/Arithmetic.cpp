@@ -68,6 +68,14 @@ static void decodeNibbles(const std::byte *bytes, int count, float *values,
   }
 }
 
+static void decodeE2M1(const std::byte *bytes, int count, float *values) {
+  constexpr float kMagnitudes[] = {0, 0.5, 1, 1.5, 2, 3, 4, 6};
+  for (int i = 0; i < count; ++i) {
+    int code = std::to_integer<int>(bytes[i / 2]) >> i % 2 * 4;
+    values[i] = code & 8 ? -kMagnitudes[code & 7] : kMagnitudes[code & 7];
+  }
+}
+
 void decode(ElementType type, const std::byte *bytes, int count,
             float *values) {
   switch (type) {
@@ -96,7 +104,11 @@ void decode(ElementType type, const std::byte *bytes, int count,
   case ElementType::U4:
     return decodeNibbles(bytes, count, values, /*signBit=*/0);
   case ElementType::E2M1:
+    return decodeE2M1(bytes, count, values);
   case ElementType::E8M0:
+    return decodeEach<uint8_t>(bytes, count, values, [](uint8_t bits) {
+      return bits == 0xff ? NAN : std::ldexp(1.0f, bits - 127);
+    });
   case ElementType::F32:
   case ElementType::F64:
   case ElementType::S32:

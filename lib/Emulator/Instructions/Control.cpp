@@ -1,5 +1,6 @@
 //===- Control.cpp - Special registers, barriers and shuffles -------------===//
 
+#include "Device/TensorMemory.h"
 #include "Instructions/Instructions.h"
 
 namespace tilegemm::emulator {
@@ -43,7 +44,13 @@ void syncBlock(Thread &thread, uint32_t id, uint32_t threads) {
   Block::NamedBarrier &barrier = thread.block->barriers[id];
   barrier.isForAllWarps = threads == 0;
   int warps = threads ? threads / kWarpSize : thread.block->liveWarps;
+  if (const auto &memory = thread.block->tensorMemory)
+    for (Thread &lane : thread.warp->threads)
+      memory->release(lane, &barrier);
   barrier.wait(thread, barrier.arrive(warps));
+  if (const auto &memory = thread.block->tensorMemory)
+    for (Thread &lane : thread.warp->threads)
+      memory->acquire(lane, &barrier);
 }
 
 void syncWarp(Thread &thread, uint32_t mask) {
@@ -121,16 +128,21 @@ void arriveAtMbarrier(Thread &thread, SharedAddress address, uint32_t count,
   if (expectedBytes > kMaxMbarrierCount)
     thread.fail("expects ", expectedBytes, " bytes; the most is ",
                 kMaxMbarrierCount);
-  thread.peer(address.rank)
-      .mbarrierAt(thread, address.offset)
-      .arrive(thread, count, expectedBytes);
+  Mbarrier &barrier =
+      thread.peer(address.rank).mbarrierAt(thread, address.offset);
+  if (const auto &memory = thread.block->tensorMemory)
+    memory->release(thread, &barrier);
+  barrier.arrive(thread, count, expectedBytes);
 }
 
 void waitForMbarrier(Thread &thread, SharedAddress address, uint32_t parity) {
   if (parity > 1)
     thread.fail("the parity ", parity, " is neither 0 nor 1");
-  thread.block->mbarrierAt(thread, thread.localOffset(address))
-      .wait(thread, parity);
+  Mbarrier &barrier =
+      thread.block->mbarrierAt(thread, thread.localOffset(address));
+  barrier.wait(thread, parity);
+  if (const auto &memory = thread.block->tensorMemory)
+    memory->acquire(thread, &barrier);
 }
 
 } // namespace tilegemm::emulator

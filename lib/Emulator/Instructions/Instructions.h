@@ -10,7 +10,7 @@
 #ifndef TILEGEMM_LIB_EMULATOR_INSTRUCTIONS_INSTRUCTIONS_H
 #define TILEGEMM_LIB_EMULATOR_INSTRUCTIONS_INSTRUCTIONS_H
 
-#include "Device/Device.h"
+#include "Device/TensorMemory.h"
 
 namespace tilegemm::emulator {
 
@@ -146,6 +146,8 @@ uint16_t convertToFp8(Thread &thread, ElementType type, float high, float low);
 
 /// Warp; then each lane's A, B and C.
 void mmaSync(Thread &thread, MmaForm form);
+/// Warp; then each lane's A, B and C, its scales of A and of B, and their type.
+void mmaSyncScaled(Thread &thread, MmaForm form);
 
 /// Warpgroup, like the rest; then each thread's accumulators, if it has them.
 void wgmma(Thread &thread, MmaForm form, uint64_t a, uint64_t b);
@@ -154,6 +156,32 @@ void commitWgmmas(Thread &thread);
 void waitForWgmmas(Thread &thread, uint32_t pending);
 /// Then each thread's accumulators, which a wait is passing through.
 void collectSums(Thread &thread, uint32_t bytes);
+
+//===----------------------------------------------------------------------===//
+// Tcgen05.cpp
+//===----------------------------------------------------------------------===//
+
+/// Warp, like the next two.
+void allocateColumns(Thread &thread, SharedAddress to, uint32_t count);
+void freeColumns(Thread &thread, TensorAddress address, uint32_t count);
+void relinquishPermit(Thread &thread);
+
+enum class Tcgen05Kind : uint8_t { F16, Tf32, F8, I8 };
+void tcgen05Mma(Thread &thread, Tcgen05Kind kind, TensorAddress sums,
+                uint64_t a, uint64_t b, uint32_t instruction, bool adds);
+void commitTcgen05(Thread &thread, SharedAddress mbarrier);
+void fenceTcgen05(Thread &thread, bool isBeforeSync);
+
+/// Warp, like the rest. The shape is 16x256b if it has 16 `lanes`, and else
+/// 32x32b.
+void loadColumns(Thread &thread, TensorAddress address, uint32_t lanes,
+                 uint32_t words);
+/// Then each lane's words.
+void storeColumns(Thread &thread, TensorAddress address, uint32_t lanes,
+                  uint32_t words);
+void waitForColumns(Thread &thread);
+/// Then each lane's result of a load, which a wait is passing through.
+void collectColumns(Thread &thread, uint32_t words);
 
 //===----------------------------------------------------------------------===//
 // Approximations.cpp

@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <ranges>
 
 namespace tilegemm::emulator {
@@ -63,7 +64,14 @@ uint16_t convertToFp8(Thread &thread, ElementType type, float high, float low) {
   return nearestFp8(type, high) << 8 | nearestFp8(type, low);
 }
 
-enum { kOperandA = 1, kOperandB, kOperandC };
+enum {
+  kOperandA = 1,
+  kOperandB,
+  kOperandC,
+  kScalesOfA,
+  kScalesOfB,
+  kScaleType
+};
 static constexpr int kMaxM = 16, kN = 8, kMaxK = 64;
 
 /// Collects the bits of an operand's `lines` rows or columns, each of which is
@@ -107,6 +115,14 @@ static void gatherFloats(Warp &warp, int operand, ElementType type, int lines,
   decode(type, reinterpret_cast<std::byte *>(registers), lines * k, matrix);
 }
 
+static void addToAccumulators(Warp &warp, MmaForm form, const float *product) {
+  for (Thread &lane : warp.threads) {
+    lane.setResult(lane.operand<Bits>(kOperandC));
+    accumulate(form.accumulator, lane.registers.result, form.m / 4, product, kN,
+               lane.lane());
+  }
+}
+
 void mmaSync(Thread &thread, MmaForm form) {
   Warp &warp = *thread.warp;
   requireAllThreads(thread, warp.rendezvous, kWarpSize);
@@ -122,11 +138,54 @@ void mmaSync(Thread &thread, MmaForm form) {
 
   float product[kMaxM * kN];
   multiply(a, b, product, form.m, kN, form.k);
-  for (Thread &lane : warp.threads) {
-    lane.setResult(lane.operand<Bits>(kOperandC));
-    accumulate(form.accumulator, lane.registers.result, form.m / 4, product, kN,
-               lane.lane());
+  addToAccumulators(warp, form, product);
+}
+
+/// The first `count` bytes of a lane's register of scales, in the warp of
+/// `thread`.
+static std::array<float, 4> scalesIn(Thread &thread, int lane, int operand,
+                                     int count) {
+  auto type = thread.operand<ElementType>(kScaleType);
+  std::array<float, 4> scales = {};
+  decode(type, thread.warp->threads[lane].operandBytes(operand), count,
+         scales.data());
+  for (float scale : scales)
+    if (std::signbit(scale))
+      thread.fail(
+          "an e4m3 microscale is negative, but the instruction's ue4m3 has "
+          "no sign; put the sign in the codes");
+  return scales;
+}
+
+/// With selectors of zero, a group's first thread has the scales of its column,
+/// and of its upper row. Its second thread has those of its lower row.
+void mmaSyncScaled(Thread &thread, MmaForm form) {
+  Warp &warp = *thread.warp;
+  requireAllThreads(thread, warp.rendezvous, kWarpSize);
+  int block =
+      thread.operand<ElementType>(kScaleType) == ElementType::E8M0 ? 32 : 16;
+  int blocks = form.k / block;
+
+  float a[kMaxM * kMaxK], b[kN * kMaxK], product[kMaxM * kN];
+  gatherFloats(warp, kOperandA, form.a, form.m, form.k, a);
+  gatherFloats(warp, kOperandB, form.b, kN, form.k, b);
+  std::array<float, 4> ofColumns[kN];
+  for (int n = 0; n < kN; ++n)
+    ofColumns[n] = scalesIn(thread, 4 * n, kScalesOfB, blocks);
+  for (int m = 0; m < form.m; ++m) {
+    auto ofRow = scalesIn(thread, m % 8 * 4 + m / 8, kScalesOfA, blocks);
+    for (int n = 0; n < kN; ++n) {
+      double sum = 0;
+      for (int i = 0; i < blocks; ++i) {
+        const float *row = a + m * form.k + i * block;
+        sum += std::transform_reduce(row, row + block,
+                                     b + n * form.k + i * block, 0.0f) *
+               double(ofRow[i]) * ofColumns[n][i];
+      }
+      product[m * kN + n] = static_cast<float>(sum);
+    }
   }
+  addToAccumulators(warp, form, product);
 }
 
 } // namespace tilegemm::emulator

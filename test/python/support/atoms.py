@@ -12,11 +12,20 @@ class Atom(NamedTuple):
     a: str
     b: str
     accumulator: str
+    # The type of its microscales, or empty.
+    scale: str
 
 
-# Each is on the oldest target that has it. Vector kernels take other shapes, and have other tests.
-each_atom = pytest.mark.parametrize(
-    ("target", "atom"),
-    [(target, Atom(*row)) for target, *row in _native.atoms() if row[0] != "vector"],
-    ids=lambda value: value if isinstance(value, str) else "-".join(value),
-)
+def _each_atom_that(is_wanted):
+    """Each is on the oldest target that has it."""
+    return pytest.mark.parametrize(
+        ("target", "atom"),
+        [(target, Atom(*row)) for target, *row in _native.atoms() if is_wanted(Atom(*row))],
+        ids=lambda value: value if isinstance(value, str) else "-".join(filter(None, value)),
+    )
+
+
+# Vector kernels take other shapes, and have other tests.
+each_atom = _each_atom_that(lambda atom: "vector" not in atom.name and not atom.scale)
+each_scaled_atom = _each_atom_that(lambda atom: atom.scale)
+each_tcgen05_atom = _each_atom_that(lambda atom: atom.name.startswith("m128"))

@@ -178,8 +178,8 @@ def Gemm_FragmentsAttr : Gemm_Attr<"Fragments", "fragments"> {
   let description = [{
     The tile's role (`lhs`, `rhs` or `acc`), the atom and the grid of warps fix
     which thread holds which element: they name a `RegisterLayout`. A tile with
-    one row or one column lies as a reduction leaves it. With the atom `vector`,
-    the elements are dealt out to the threads in row-major order.
+    one row or one column lies as a reduction leaves it. With the atoms `vector`
+    and `vector_mma`, the elements are dealt out to the threads in row-major order.
 
     ```mlir
     #gemm.fragments<acc, <m16n8k16, f16, f16, f32>, warps = 2 by 4>

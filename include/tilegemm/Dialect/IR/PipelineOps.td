@@ -188,7 +188,7 @@ def Gemm_RolesOp : Gemm_Op<"roles", [
     The roles take their `warps` in order. Of each role's threads, the first
     `threads` run its region: all of them, one warp or one elected thread. A role
     first sets its `registers` for each thread, unless that is 0. The first role
-    multiplies.
+    holds the accumulators, and the last is the producer.
 
     ```mlir
     gemm.roles warps [4, 4] threads [128, 1] registers [0, 0] {
@@ -350,6 +350,52 @@ def Gemm_FragmentsOp : Gemm_Op<"fragments", [MemoryEffects<[MemRead]>]> {
   let hasVerifier = 1;
 }
 
+def Gemm_ScaleWords : FixedVectorOfRankAndType<[1], [I32]>;
+
+def Gemm_FragmentScalesOp : Gemm_Op<"fragment_scales", [MemoryEffects<[MemRead]>]> {
+  let summary = "The microscales of one atom's worth of K, in the atom's registers";
+  let description = [{
+    It gives a word for each of the instructions that the thread's warp repeats along the
+    operand. `k` counts codes, as in `gemm.fragments`. The source is K-major, and a
+    gated lhs has one for each half.
+
+    ```mlir
+    %words = gemm.fragment_scales %scales at 32
+        {layout = #gemm.fragments<lhs, <m16n8k32_mx, e4m3, e4m3, f32>, warps = 2 by 2>}
+        : !gemm.shared<64x4xf8E8M0FNU, #gemm.swizzle<row_major, width = 4, unit = 4>>
+        -> vector<2xi32>
+    ```
+  }];
+  let arguments = (ins Variadic<Gemm_LaidOutShared>:$sources, I32Attr:$k,
+                       Gemm_FragmentsAttr:$layout);
+  let results = (outs Gemm_ScaleWords:$result);
+  let assemblyFormat = [{
+    $sources `at` $k attr-dict `:` qualified(type($sources)) `->` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
+def Gemm_DotScaledOp : Gemm_Op<"dot_scaled", [Pure,
+    OptionalTypesMatchWith<"acc has the result's type", "result", "acc", "$_self">]> {
+  let summary = "A `gemm.dot` of two fragments, by an atom that applies their microscales";
+  let description = [{
+    ```mlir
+    %next = gemm.dot_scaled %a, %b, %sums scales(%of_rows, %of_columns)
+        : !mx_lhs, !mx_rhs, vector<2xi32>, vector<2xi32> -> !mx_acc
+    ```
+  }];
+  let arguments = (ins Gemm_LaidOutTile:$lhs, Gemm_LaidOutTile:$rhs,
+                       Gemm_ScaleWords:$lhs_scales, Gemm_ScaleWords:$rhs_scales,
+                       Optional<Gemm_LaidOutTile>:$acc);
+  let results = (outs Gemm_LaidOutTile:$result);
+  let assemblyFormat = [{
+    $lhs `,` $rhs (`,` $acc^)? `scales` `(` $lhs_scales `,` $rhs_scales `)` attr-dict
+    `:` qualified(type($lhs)) `,` qualified(type($rhs)) `,` type($lhs_scales) `,`
+    type($rhs_scales) `->` qualified(type($result))
+  }];
+  let hasVerifier = 1;
+}
+
 def Gemm_ReadVectorOp : Gemm_Op<"read_vector", [MemoryEffects<[MemRead]>]> {
   let summary = "The tile that `gemm.copy_vector` put in a stage";
   let description = [{
@@ -432,6 +478,53 @@ def Gemm_DotWaitOp : Gemm_Op<"dot_wait", [
   let assemblyFormat = [{
     `pending` $pending (`on` $accumulators^ `:` qualified(type($accumulators)))? attr-dict
   }];
+}
+
+//===----------------------------------------------------------------------===//
+// Accumulators in tensor memory. Two buffers take turns, and a turn counts from 0
+// to 3, so that it tells both the buffer and the lap.
+//===----------------------------------------------------------------------===//
+
+def Gemm_TmemAcquireOp : Gemm_TurnEventOp<"tmem_acquire",
+    "Waits until the consumers have taken what a turn's buffer of tensor memory held">;
+
+def Gemm_TmemDotOp : Gemm_Op<"tmem_dot"> {
+  let summary = "Starts a `gemm.dot` into a turn's buffer of tensor memory";
+  let description = [{
+    One thread issues it. It adds to the buffer if `adds` is true, and else overwrites it.
+    A `gemm.release` by that thread takes effect once its dots have read the stage.
+
+    ```mlir
+    gemm.tmem_dot #gemm.atom<m128nNk16, f16, f16, f32> %a, %b into %turn adding if %adds
+        : !gemm.shared<128x64xf16, #gemm.swizzle<row_major, width = 128, unit = 16>>, !rhs
+    ```
+  }];
+  let arguments = (ins Gemm_AtomAttr:$atom, Gemm_LaidOutShared:$lhs,
+                       Gemm_LaidOutShared:$rhs, Index:$turn, I1:$adds);
+  let assemblyFormat = [{
+    qualified($atom) $lhs `,` $rhs `into` $turn `adding` `if` $adds attr-dict
+    `:` qualified(type($lhs)) `,` qualified(type($rhs))
+  }];
+  let hasVerifier = 1;
+}
+
+def Gemm_TmemCommitOp : Gemm_TurnEventOp<"tmem_commit",
+    "Hands a turn's buffer to the consumers, once its dots have ended">;
+
+def Gemm_TmemTakeOp : Gemm_Op<"tmem_take"> {
+  let summary = "Waits for a turn's accumulators, loads them, and frees their buffer";
+  let description = [{
+    They are zeros unless `written` is true, as it is not for an empty range of K.
+
+    ```mlir
+    %sums = gemm.tmem_take %turn if %written : !gemm.tile<128x64xf32,
+        #gemm.fragments<acc, <m128nNk16, f16, f16, f32>, warps = 4 by 1>>
+    ```
+  }];
+  let arguments = (ins Index:$turn, I1:$written);
+  let results = (outs Gemm_LaidOutTile:$result);
+  let assemblyFormat = "$turn `if` $written attr-dict `:` qualified(type($result))";
+  let hasVerifier = 1;
 }
 
 //===----------------------------------------------------------------------===//

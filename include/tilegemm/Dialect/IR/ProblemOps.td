@@ -50,7 +50,9 @@ class Gemm_ProductOp<string mnemonic, dag offsets, dag laterGroups, string group
          Optional<Gemm_Matrices>:$scale_b, Optional<Gemm_Matrices>:$scale_up,
          Optional<Gemm_Matrices>:$weight_scale, Optional<Gemm_Matrices>:$weight_zero,
          Optional<Gemm_Matrices>:$weight_scale_up,
-         Optional<Gemm_Matrices>:$weight_zero_up), laterGroups,
+         Optional<Gemm_Matrices>:$weight_zero_up,
+         Optional<Gemm_Matrices>:$microscale_a, Optional<Gemm_Matrices>:$microscale_b,
+         Optional<Gemm_Matrices>:$microscale_up), laterGroups,
     (ins Optional<Gemm_Indices>:$a_rows, Optional<Gemm_Indices>:$c_rows,
          Optional<Gemm_EpilogueInput>:$norm_weight, Optional<F32>:$norm_epsilon,
          Optional<Gemm_Matrices>:$aux, Optional<Gemm_Matrices>:$aux_up,
@@ -71,6 +73,9 @@ class Gemm_ProductOp<string mnemonic, dag offsets, dag laterGroups, string group
          | `weight_zero` `(` $weight_zero `:` type($weight_zero) `)`
          | `weight_scale_up` `(` $weight_scale_up `:` type($weight_scale_up) `)`
          | `weight_zero_up` `(` $weight_zero_up `:` type($weight_zero_up) `)`
+         | `microscale_a` `(` $microscale_a `:` type($microscale_a) `)`
+         | `microscale_b` `(` $microscale_b `:` type($microscale_b) `)`
+         | `microscale_up` `(` $microscale_up `:` type($microscale_up) `)`
          | `a_rows` `(` $a_rows `:` type($a_rows) `)`
          | `c_rows` `(` $c_rows `:` type($c_rows) `)`
          | `norm_weight` `(` $norm_weight `:` type($norm_weight) `)`
@@ -182,6 +187,22 @@ def Gemm_MatmulOp : Gemm_ProductOp<"matmul", (ins), (ins), ""> {
     }
     ```
 
+    In a [microscaled](microscaling.md) product, A and B both hold codes, and each block
+    of them along K has a scale. Blocks are 32 codes with scales of `f8E8M0FNU`, and 16
+    with `f8E4M3FN`.
+
+    | Operand | Shape | Scales |
+    | --- | --- | --- |
+    | `microscale_a` | M × ⌈K/block⌉ | the blocks of each row of A |
+    | `microscale_b`, `microscale_up` | ⌈K/block⌉ × N | those of each column of B or `up` |
+
+    ```mlir
+    gemm.matmul %x, %w into %y microscale_a(%x_scales : memref<?x256xf8E4M3FN>)
+        microscale_b(%w_scales : memref<256x1024xf8E4M3FN, strided<[1, 256]>>)
+        : memref<?x4096xf4E2M1FN>, memref<4096x1024xf4E2M1FN, strided<[1, 4096]>>
+        into memref<?x1024xbf16>
+    ```
+
     These take in what stands around a product in a [layer](layers.md):
 
     | Operand | Shape | Does |
@@ -239,7 +260,7 @@ def Gemm_GroupedMatmulOp : Gemm_ProductOp<"grouped_matmul",
 
     The rest is as in `gemm.matmul`. Scales and inputs with a batch dimension
     have a layer for each group, and beside lists they are lists too. Groups
-    along K take neither block scaling nor the scales and zeros of weights, and they
+    along K take no block scales, microscales, or scales and zeros of weights, and they
     and lists take neither row indices nor a norm.
 
     ```mlir

@@ -24,6 +24,7 @@ struct Product {
   bool tf32 = false, fastAccumulation = false;
   int groupSize = kWholeAxis;
   bool isInterleaved = false;
+  mlir::Value microscaleA = {}, microscaleB = {}, microscaleUp = {};
 
   /// The member that holds `part`, which is not an input of the epilogue.
   static mlir::Value Product::*memberFor(Part part) {
@@ -52,6 +53,12 @@ struct Product {
       return &Product::weightScaleUp;
     case Part::WeightZeroUp:
       return &Product::weightZeroUp;
+    case Part::MicroscaleA:
+      return &Product::microscaleA;
+    case Part::MicroscaleB:
+      return &Product::microscaleB;
+    case Part::MicroscaleUp:
+      return &Product::microscaleUp;
     case Part::Counts:
       return &Product::counts;
     case Part::Layers:

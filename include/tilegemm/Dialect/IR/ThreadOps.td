@@ -35,16 +35,30 @@ def Gemm_MmaSyncOp : Gemm_ThreadOp<"mma_sync", [AllTypesMatch<["acc", "result"]>
     32-bit registers (f64 is not packed). Integers wrap. Unlike `nvvm.mma.sync`
     it takes fp8, and it gets its shapes from the table of atoms.
 
+    An atom with microscales also takes `scales`: a word for the lhs, and one for the
+    rhs. Each has the scales of one row or column, from its lowest byte up. Those of
+    row m are in lane 4(m mod 8) + ⌊m/8⌋, and those of column n in lane 4n.
+
     ```mlir
     %d = gemm.mma_sync #gemm.atom<m16n8k16, bf16, bf16, f32> %a, %b, %c
         : vector<4xi32>, vector<2xi32>, vector<4xf32>
     ```
   }];
   let arguments = (ins Gemm_AtomAttr:$atom, Gemm_Registers:$lhs,
-                       Gemm_Registers:$rhs, Gemm_Accumulators:$acc);
+                       Gemm_Registers:$rhs, Gemm_Accumulators:$acc,
+                       Variadic<I32>:$scales);
   let results = (outs Gemm_Accumulators:$result);
+  let builders = [
+    OpBuilder<(ins "AtomAttr":$atom, "::mlir::Value":$lhs, "::mlir::Value":$rhs,
+                   "::mlir::Value":$acc), [{
+      build($_builder, $_state, acc.getType(), atom, lhs, rhs, acc);
+    }]>,
+    OpBuilder<(ins "::mlir::Type":$result, "AtomAttr":$atom, "::mlir::Value":$lhs,
+                   "::mlir::Value":$rhs, "::mlir::Value":$acc), [{
+      build($_builder, $_state, result, atom, lhs, rhs, acc, ::mlir::ValueRange());
+    }]>];
   let assemblyFormat = [{
-    qualified($atom) $lhs `,` $rhs `,` $acc attr-dict
+    qualified($atom) $lhs `,` $rhs `,` $acc (`scales` `(` $scales^ `)`)? attr-dict
     `:` type($lhs) `,` type($rhs) `,` type($acc)
   }];
   let hasVerifier = 1;
@@ -103,6 +117,23 @@ def Gemm_WgmmaWaitOp : Gemm_ThreadOp<"wgmma_wait", [
   let assemblyFormat = [{
     `pending` $pending (`on` $accumulators^ `:` type($accumulators))? attr-dict
   }];
+}
+
+def Gemm_Tcgen05WaitLdOp : Gemm_ThreadOp<"tcgen05_wait_ld", [
+    RangedTypesMatchWith<"results have the operands' types", "loaded", "results",
+                         "llvm::make_range($_self.begin(), $_self.end())">]> {
+  let summary = "`tcgen05.wait::ld`, which hands back the loaded registers";
+  let description = [{
+    The results of `nvvm.tcgen05.ld` pass through it, so that nothing can read them any
+    earlier. Upstream's wait takes none.
+
+    ```mlir
+    %done = gemm.tcgen05_wait_ld %words : vector<32xi32>
+    ```
+  }];
+  let arguments = (ins Variadic<FixedVectorOfRankAndType<[1], [I32]>>:$loaded);
+  let results = (outs Variadic<FixedVectorOfRankAndType<[1], [I32]>>:$results);
+  let assemblyFormat = "$loaded attr-dict `:` type($loaded)";
 }
 
 def Gemm_MbarrierWaitOp : Gemm_ThreadOp<"mbarrier_wait"> {

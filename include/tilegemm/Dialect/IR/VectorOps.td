@@ -57,4 +57,41 @@ def Gemm_SumThreadsOp : Gemm_Op<"sum_threads", [AllTypesMatch<["acc", "result"]>
   }];
 }
 
+def Gemm_DotStreamedOp : Gemm_Op<"dot_streamed",
+    [AttrSizedOperandSegments, AllTypesMatch<["acc", "result"]>]> {
+  let summary = "The whole K loop of the atom `vector_mma`";
+  let description = [{
+    Gives `acc` plus the product of the tiles at `row` and `col`, over K from `k_begin` to
+    `k_end`. The loads of as many steps as the plan has stages are in flight at once. The
+    warps then add their sums through the shared memory that `gemm-allocate-shared` puts at
+    `offset`. Columns past the rhs's end read as anything.
+
+    `lhs` has a matrix for each half of the tile, and so have any `scales` and `zeros`,
+    which apply as in `gemm.dequantize`. With `norm_weight`, the rhs is multiplied by that
+    column first, and `squares` has the sum of each of its columns' own squares.
+
+    ```mlir
+    %total = gemm.dot_streamed (%w : memref<?x4096xi4>) scales(%s : memref<?x32xf16>)
+        by %x : memref<4096x?xf16> at [%row, %col] from %begin to %end, %acc
+        {group_size = 128 : i32, interleaved} : !acc
+    ```
+  }];
+  let arguments = (ins Arg<Variadic<Gemm_Matrix>, "", [MemRead]>:$lhs,
+                       Arg<Variadic<Gemm_Matrix>, "", [MemRead]>:$scales,
+                       Arg<Variadic<Gemm_Matrix>, "", [MemRead]>:$zeros,
+                       Arg<Gemm_Matrix, "", [MemRead]>:$rhs,
+                       Arg<Optional<Gemm_Matrix>, "", [MemRead]>:$norm_weight,
+                       Index:$row, Index:$col, Index:$k_begin, Index:$k_end,
+                       Gemm_LaidOutTile:$acc, DefaultValuedAttr<I32Attr, "0">:$group_size,
+                       UnitAttr:$interleaved, OptionalAttr<I32Attr>:$offset);
+  let results = (outs Gemm_LaidOutTile:$result, Optional<Gemm_LaidOutTile>:$squares);
+  let assemblyFormat = [{
+    ` ` `(` $lhs `:` type($lhs) `)` (`scales` `(` $scales^ `:` type($scales) `)`)?
+    (`zeros` `(` $zeros^ `:` type($zeros) `)`)? `by` $rhs `:` type($rhs)
+    (`norm_weight` `(` $norm_weight^ `:` type($norm_weight) `)`)?
+    `at` ` ` `[` $row `,` $col `]` `from` $k_begin `to` $k_end `,` $acc attr-dict
+    `:` qualified(type($acc)) (`,` qualified(type($squares))^)?
+  }];
+}
+
 #endif // GEMM_VECTOR_OPS

@@ -40,10 +40,18 @@ inline llvm::SmallVector<CopyOp, 2> copiesOf(mlir::Value operand) {
 /// Those copies, or if the operand is dequantised, all that it is made from.
 llvm::SmallVector<CopyOp, 2> copiesBehind(mlir::Value operand);
 
+/// Whether `dot` is that of a product with microscales. Each operand then comes
+/// from a gemm.dequantize with a scale for each block along K, which an atom
+/// may apply.
+bool isMicroscaled(DotOp dot);
+
 /// A gemm.map of `tiles`. `body` takes an element of each, and gives an
 /// `element`.
 mlir::Value emitMap(Emitter &e, mlir::Type element, mlir::ValueRange tiles,
                     llvm::function_ref<mlir::Value(mlir::ValueRange)> body);
+
+/// Whether `tile` is a gemm.splat of zero.
+bool isZeros(mlir::Value tile);
 
 /// Whether `map` gives its first input, plus its second times a factor that
 /// depends on neither. It may then take a dot a slice of K at a time.

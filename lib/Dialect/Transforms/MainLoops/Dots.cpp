@@ -11,26 +11,36 @@ int gemm::slicesOf(DotOp dot, const Decisions &decisions) {
   return shapeOf(dot.getLhs().getType()).col / decisions.atomOf(dot).k;
 }
 
-Values gemm::loadSlice(Emitter &e, DotOp dot, const Decisions &decisions,
-                       Value lhs, Value rhs, int slice, int lhsBegin) {
+TileType gemm::sliceType(DotOp dot, const Decisions &decisions, Role role) {
   const Atom &atom = decisions.atomOf(dot);
   auto [m, n] = shapeOf(dot.getType());
   Grid warps = decisions.tiling.warps;
-  Values fragments;
-  for (Role role : {Role::Lhs, Role::Rhs}) {
-    bool isLhs = role == Role::Lhs;
-    ElementType element = atom.typeOf(role);
-    if (dot.getTf32() && element == ElementType::F32)
-      element = ElementType::TF32;
-    auto type = e.getType<TileType>(
-        isLhs ? m : atom.k, isLhs ? atom.k : n,
-        toMlirType(e.getContext(), element),
-        e.getAttr<FragmentsAttr>(role, e.getAttr<AtomAttr>(&atom), warps.m,
-                                 warps.n));
-    fragments.push_back(FragmentsOp::create(e, type, isLhs ? lhs : rhs,
-                                            slice * atom.k - isLhs * lhsBegin));
-  }
-  return fragments;
+  ElementType element = atom.typeOf(role);
+  if (dot.getTf32() && element == ElementType::F32)
+    element = ElementType::TF32;
+  Builder b(dot);
+  return b.getType<TileType>(
+      role == Role::Lhs ? m : atom.k, role == Role::Lhs ? atom.k : n,
+      toMlirType(b.getContext(), element),
+      b.getAttr<FragmentsAttr>(role, b.getAttr<AtomAttr>(&atom), warps.m,
+                               warps.n));
+}
+
+Values gemm::loadSlice(Emitter &e, DotOp dot, const Decisions &decisions,
+                       Value lhs, Value rhs, int slice, int lhsBegin) {
+  int k = slice * decisions.atomOf(dot).k;
+  return {FragmentsOp::create(e, sliceType(dot, decisions, Role::Lhs), lhs,
+                              k - lhsBegin),
+          FragmentsOp::create(e, sliceType(dot, decisions, Role::Rhs), rhs, k)};
+}
+
+Value gemm::multiplySlice(Emitter &e, DotOp dot, ValueRange fragments,
+                          Value acc) {
+  if (fragments.size() > 2)
+    return DotScaledOp::create(e, dot.getType(), fragments[0], fragments[1],
+                               fragments[2], fragments[3], acc);
+  return DotOp::create(e, dot.getType(), fragments[0], fragments[1], acc,
+                       /*tf32=*/false, dot.getFastAccum(), /*atom=*/nullptr);
 }
 
 /// How much of K a dot takes from its lhs at once. That is all of it, unless
@@ -87,8 +97,7 @@ static Value multiplySlices(Emitter &e, DotOp dot, const Decisions &decisions) {
     for (int slice = begin / depth; slice < end / depth; ++slice) {
       Values fragments =
           loadSlice(e, dot, decisions, lhs, dot.getRhs(), slice, begin);
-      acc = DotOp::create(e, dot.getType(), fragments[0], fragments[1], acc,
-                          /*tf32=*/false, dot.getFastAccum(), /*atom=*/nullptr);
+      acc = multiplySlice(e, dot, fragments, acc);
     }
   });
   return acc;
@@ -165,6 +174,8 @@ static Value multiplyFromShared(Emitter &e, DotOp dot, const Atom &atom) {
 }
 
 void gemm::expandDot(DotOp dot, const Decisions &decisions) {
+  if (isMicroscaled(dot))
+    return expandMicroscaledDot(dot, decisions);
   Emitter e(dot);
   const Atom &atom = decisions.atomOf(dot);
   dot.getResult().replaceAllUsesWith(atom.readsShared()

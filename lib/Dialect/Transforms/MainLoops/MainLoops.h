@@ -30,6 +30,19 @@ void expandDot(DotOp dot, const Decisions &decisions);
 Values loadSlice(Emitter &e, DotOp dot, const Decisions &decisions,
                  mlir::Value lhs, mlir::Value rhs, int slice, int lhsBegin = 0);
 int slicesOf(DotOp dot, const Decisions &decisions);
+/// The type of the fragments of `role` among those.
+TileType sliceType(DotOp dot, const Decisions &decisions, Role role);
+/// Adds the product of a slice's `fragments` to `acc`, which may be null.
+mlir::Value multiplySlice(Emitter &e, DotOp dot, mlir::ValueRange fragments,
+                          mlir::Value acc);
+
+/// As loadSlice, for a dot with microscales, whose tiles in shared memory
+/// `tiles` may replace. If the atom takes scales, they follow the two
+/// fragments.
+Values loadMicroscaledSlice(Emitter &e, DotOp dot, const Decisions &decisions,
+                            const mlir::IRMapping &tiles, int slice);
+/// As expandDot, for such a dot.
+void expandMicroscaledDot(DotOp dot, const Decisions &decisions);
 
 /// The ring that a group of copies fills.
 class Ring {
@@ -58,6 +71,16 @@ public:
 private:
   Values tiles;
 };
+
+/// The loop of `work` if that is a product whose accumulators can stay in
+/// tensor memory, with `rings` for its copies. Otherwise it is null.
+mlir::scf::ForOp loopForTensorMemory(ForEachWorkOp work,
+                                     llvm::ArrayRef<Ring> rings);
+/// Emits the role that issues the multiplies of such a work.
+void emitIssuer(Emitter &e, ForEachWorkOp work, const Ring &ring,
+                const Decisions &decisions);
+/// Replaces the work's `loop` by the accumulators that the issuer has summed.
+void takeAccumulators(ForEachWorkOp work, mlir::scf::ForOp loop);
 
 } // namespace tilegemm::gemm
 

@@ -169,7 +169,7 @@ void Multistage::copyAhead() {
 }
 
 std::pair<DotOp, MapOp> Multistage::findSoleDot() {
-  if (!loop || loop.getNumResults() != 1 || ring.members().size() != 2 ||
+  if (!loop || loop.getNumResults() != 1 ||
       !loop.getRegionIterArg(0).hasOneUse())
     return {};
   Value next = loop.getYieldedValues().front();
@@ -182,14 +182,23 @@ std::pair<DotOp, MapOp> Multistage::findSoleDot() {
   loop.walk([&](DotOp) { ++dots; });
   if (!dot || dots != 1 || dot->getParentOp() != loop || !dot->hasOneUse() ||
       !next.hasOneUse() ||
-      dot.getAcc() != (scaling ? Value() : loop.getRegionIterArg(0)) ||
-      !llvm::equal(ring.members(), dot.getOperands().take_front(2)))
+      dot.getAcc() != (scaling ? Value() : loop.getRegionIterArg(0)))
+    return {};
+  if (isMicroscaled(dot)
+          ? ring.copies.size() != copiesBehind(dot.getLhs()).size() +
+                                      copiesBehind(dot.getRhs()).size()
+          : !llvm::equal(ring.members(), dot.getOperands().take_front(2)))
     return {};
   return {dot, scaling};
 }
 
 Values Multistage::loadSlice(DotOp dot, Value position, int slice) {
   auto stage = StageOp::create(e, ring.value, position);
+  if (isMicroscaled(dot)) {
+    IRMapping tiles;
+    tiles.map(ring.members(), stage.getTiles());
+    return loadMicroscaledSlice(e, dot, decisions, tiles, slice);
+  }
   return gemm::loadSlice(e, dot, decisions, stage.getResult(0),
                          stage.getResult(1), slice);
 }
@@ -199,8 +208,9 @@ Values Multistage::loadSlice(DotOp dot, Value position, int slice) {
 Values Multistage::emitStep(DotOp dot, MapOp scaling, Val index,
                             ValueRange carried) {
   Value acc = carried[0], position = carried[1];
-  Values fragments = carried.slice(2, 2), laterWords;
-  ValueRange words = carried.drop_front(4);
+  size_t count = decisions.atomOf(dot).scale ? 4 : 2;
+  Values fragments = carried.slice(2, count), laterWords;
+  ValueRange words = carried.drop_front(2 + count);
   int slices = slicesOf(dot, decisions);
   Value refilled = ring.before(e, position);
   Val later = index + (ring.stages - 1) * step;
@@ -209,7 +219,8 @@ Values Multistage::emitStep(DotOp dot, MapOp scaling, Val index,
 
   IRMapping rest = stepAt(index);
   for (Operation &op : loop.getBody()->without_terminator())
-    if (&op != scaling && &op != dot &&
+    if (&op != scaling && &op != dot && &op != dot.getLhs().getDefiningOp() &&
+        !isa<DequantizeOp>(op) &&
         llvm::none_of(op.getResultTypes(), llvm::IsaPred<SharedType>))
       e.clone(op, rest);
   for (int slice = 0; slice < slices; ++slice) {
@@ -217,9 +228,9 @@ Values Multistage::emitStep(DotOp dot, MapOp scaling, Val index,
     if (slice < slices - 1)
       next = loadSlice(dot, position, slice + 1);
     if (slice == 0)
-      copyAsync(copiesOf(dot.getLhs()), refilled, later);
+      copyAsync(copiesBehind(dot.getLhs()), refilled, later);
     if (slice == rhsSlice) {
-      copyAsync(copiesOf(dot.getRhs()), refilled, later);
+      copyAsync(copiesBehind(dot.getRhs()), refilled, later);
       CommitOp::create(e, ring.value, refilled, ValueRange());
     }
     if (slice == slices - 1) {
@@ -231,16 +242,15 @@ Values Multistage::emitStep(DotOp dot, MapOp scaling, Val index,
       WaitOp::create(e, ring.value, position);
       next = loadSlice(dot, position, 0);
     }
-    Value product = DotOp::create(
-        e, dot.getType(), fragments[0], fragments[1], scaling ? Value() : acc,
-        /*tf32=*/false, dot.getFastAccum(), /*atom=*/nullptr);
+    Value product = multiplySlice(e, dot, fragments, scaling ? Value() : acc);
     IRMapping own = rest;
     own.map(loop.getRegionIterArg(0), acc);
     own.map(dot.getResult(), product);
     acc = scaling ? e.clone(*scaling, own)->getResult(0) : product;
     fragments = next;
   }
-  Values results = {acc, position, fragments[0], fragments[1]};
+  Values results = {acc, position};
+  results.append(fragments);
   results.append(laterWords);
   return results;
 }
@@ -258,7 +268,7 @@ void Multistage::interleave(DotOp dot, MapOp scaling) {
   for (int ahead = 0; ahead < ring.stages - 1; ++ahead) {
     Value position = e.index(ahead);
     for (Value operand : {dot.getLhs(), dot.getRhs()})
-      copyAsync(copiesOf(operand), position, begin + ahead * step);
+      copyAsync(copiesBehind(operand), position, begin + ahead * step);
     CommitOp::create(e, ring.value, position, ValueRange());
   }
   stash(words, first);

@@ -18,6 +18,7 @@ class Specializer {
 public:
   Specializer(ForEachWorkOp work, const Decisions &decisions);
   LogicalResult run();
+  LogicalResult runWithIssuer();
 
 private:
   void produce(Block *block, IRMapping &mapping);
@@ -299,7 +300,7 @@ LogicalResult Specializer::run() {
         "does not suit the schedule ping_pong; run gemm-select-config again");
   int consumers = decisions.tiling.consumerThreads();
   RegisterShares shares =
-      shareRegisters(consumers, producers == kWarpgroupSize);
+      shareRegisters(decisions.tiling, producers == kWarpgroupSize);
   auto changed = [&](int count) {
     return decisions.blocksPerSm == 1 && count != shares.even ? count : 0;
   };
@@ -315,10 +316,36 @@ LogicalResult Specializer::run() {
   return success();
 }
 
+LogicalResult Specializer::runWithIssuer() {
+  scf::ForOp loop = loopForTensorMemory(work, rings);
+  if (!loop)
+    return work.emitOpError(
+        "does not suit tcgen05; run gemm-select-config again");
+  int consumers = decisions.tiling.consumerThreads();
+  auto [even, producer, consumer, issuer] =
+      shareRegisters(decisions.tiling, producers == kWarpgroupSize);
+  auto roles = RolesOp::create(
+      e, ArrayRef{consumers / kWarpSize, kWarpgroupWarps, kWarpgroupWarps},
+      ArrayRef{consumers, 1, producers},
+      ArrayRef{consumer == even ? 0 : consumer, issuer,
+               producer == even ? 0 : producer},
+      /*rolesCount=*/3);
+  e.createBlock(&roles.getRoles()[2]);
+  emitProducer();
+  e.createBlock(&roles.getRoles()[1]);
+  emitIssuer(e, work, rings.front(), decisions);
+  Block *first = e.createBlock(&roles.getRoles()[0]);
+  work->moveBefore(first, first->end());
+  takeAccumulators(work, loop);
+  return success();
+}
+
 LogicalResult gemm::specializeWarps(ForEachWorkOp work,
                                     const Decisions &decisions) {
   // Rings order their members by the dots' operands, so they come first.
   Specializer specializer(work, decisions);
+  if (decisions.tiling.atom->usesTensorMemory())
+    return specializer.runWithIssuer();
   SmallVector<DotOp> dots;
   work.walk([&](DotOp dot) { dots.push_back(dot); });
   for (DotOp dot : dots)

@@ -1,0 +1,109 @@
+//===- TensorMemory.h - One block's tensor memory ---------------*- C++ -*-===//
+//
+// tcgen05's instructions are asynchronous, so one may follow another on the
+// same cells only if the kernel has ordered them:
+//
+// - After an mma, any access needs a commit to an mbarrier, a wait for that,
+//   and a fence::after.
+// - After a load or a store, an mma or a dealloc needs a wait::ld or wait::st,
+//   a fence::before, a barrier and a fence::after.
+//
+// A vector clock checks those chains. It counts the block's multiplies, and
+// each warp's loads and stores. Barriers pass it from thread to thread.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILEGEMM_LIB_EMULATOR_DEVICE_TENSORMEMORY_H
+#define TILEGEMM_LIB_EMULATOR_DEVICE_TENSORMEMORY_H
+
+#include "Device/Device.h"
+
+namespace tilegemm::emulator {
+
+struct TensorAddress {
+  uint16_t column, lane;
+};
+
+/// Each function fails its thread if the ISA forbids what it is asked.
+class TensorMemory {
+public:
+  static constexpr uint32_t kLanes = 128, kColumns = 512;
+
+  explicit TensorMemory(size_t threads);
+
+  TensorAddress allocate(Thread &thread, uint32_t count);
+  void deallocate(Thread &thread, TensorAddress address, uint32_t count);
+  void relinquishPermit() { mayAllocate = false; }
+  /// For the block's last thread.
+  void checkIsFree(Thread &thread) const;
+
+  uint32_t &at(uint32_t lane, uint32_t column) {
+    return cells[lane * kColumns + column];
+  }
+
+  /// An mma into `count` columns, which holds its operands until it has ended.
+  void beginMultiply(Thread &thread, TensorAddress address, uint32_t count,
+                     AsyncRead operands);
+  /// Has `barrier` get an arrival once the thread's multiplies so far have
+  /// ended.
+  void commit(Thread &thread, Mbarrier &barrier);
+
+  /// A load or a store of so many lanes and columns, by the thread's warp.
+  void beginAccess(Thread &thread, TensorAddress address, uint32_t lanes,
+                   uint32_t count);
+  void waitForAccesses(Thread &thread);
+  /// What the thread has loaded, and has not been handed by a wait yet.
+  std::map<uint32_t, std::vector<uint32_t>> &loadedBy(Thread &thread) {
+    return threads[thread.id].loaded;
+  }
+
+  void fenceBeforeSync(Thread &thread);
+  void fenceAfterSync(Thread &thread);
+  /// The thread arrives at a barrier of any kind, or has waited for it.
+  void release(Thread &thread, const void *barrier);
+  void acquire(Thread &thread, const void *barrier);
+
+private:
+  /// An element for each warp, and a last one for the multiplies.
+  static constexpr int kMultiplies = 32;
+  using Clock = std::array<uint32_t, kMultiplies + 1>;
+
+  struct ThreadState {
+    /// What it has learnt to be over, and the part of that before its last
+    /// fence.
+    Clock known = {}, fenced = {};
+    std::map<uint32_t, std::vector<uint32_t>> loaded;
+  };
+  struct Column {
+    /// The numbers of the last multiply, and of each warp's last access.
+    Clock used = {};
+    bool isAllocated = false;
+  };
+  struct Allocation {
+    uint32_t count;
+    const Site *site;
+  };
+
+  std::span<Column> columnsAt(Thread &thread, TensorAddress address,
+                              uint32_t count);
+  void checkMultiplyIsOver(Thread &thread, const Column &column) const;
+  void checkAccessesAreOver(Thread &thread, const Column &column) const;
+
+  std::vector<uint32_t> cells;
+  std::vector<Column> columns{kColumns};
+  /// By their first columns.
+  std::map<uint32_t, Allocation> allocations;
+  bool mayAllocate = true;
+  uint32_t lastRequest = kColumns;
+
+  std::vector<ThreadState> threads;
+  std::map<const void *, Clock> barriers;
+  Clock issued = {}, waited = {};
+  const Thread *issuer = nullptr;
+  /// The operands of the last multiplies, which have not ended.
+  std::deque<AsyncRead> running;
+};
+
+} // namespace tilegemm::emulator
+
+#endif // TILEGEMM_LIB_EMULATOR_DEVICE_TENSORMEMORY_H

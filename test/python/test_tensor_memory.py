@@ -1,0 +1,220 @@
+"""Products by tcgen05, and the emulator's rules for tensor memory."""
+
+import re
+
+import numpy as np
+import pytest
+
+import tilegemm
+from support import commands
+from support.layers import Layer
+from support.matrices import View
+from support.products import Product
+
+
+def plan(target, dtype="bf16", shape=(4096, 4096, 4096), **keywords):
+    return tilegemm.plan(*shape, dtype=dtype, layout="nt", target=target, **keywords)
+
+
+def test_only_its_targets_opt_into_tcgen05():
+    assert plan("sm_100f")["atom"] == plan("sm_100a")["atom"] == "m128nNk16"
+    assert (plan("sm_100f", "s8")["atom"], plan("sm_100a", "s8")["atom"]) == (
+        "m16n8k32",
+        "m128nNk32",
+    )
+    assert plan("b200")["atom"] == "m16n8k16"
+    assert "the target sm_100f has tcgen05" in plan("b200")["fallback"]
+    assert "the target sm_100a has tcgen05" in plan("b200", "s8")["fallback"]
+    assert "fallback" not in plan("b200", "f64")
+
+
+@pytest.mark.parametrize(
+    ("config", "complaint"),
+    [
+        ("tile=256x256x64", "columns of tensor memory, and there are 512"),
+        ("atom=tcgen05,tile=64x64x64", "not a multiple of the atom"),
+        ("schedule=ping_pong", "ping_pong needs wgmma"),
+        ("cluster=2x1", "sm_100f has no clusters"),
+        ("atom=tcgen05,main_loop=multistage", "does not take main_loop=multistage"),
+    ],
+)
+def test_configs_that_cannot_work(config, complaint):
+    with pytest.raises(ValueError, match=complaint):
+        plan("sm_100f", config=config)
+
+
+@pytest.mark.kernel
+@pytest.mark.parametrize("target", ["sm_100f"])
+@pytest.mark.parametrize("layout", ["nt", "nn", "tn"])
+@pytest.mark.parametrize(
+    "tiling", ["128x16x64", "128x256x64,warps=4x2", "256x80x32,warps=4x1", "256x128x64,warps=8x1"]
+)
+def test_buffers_take_many_turns(backend, target, layout, tiling):
+    config = f"tile={tiling},swap=0,schedule=persistent,stages=2"
+    product = Product((520, 296, 200), target, out_dtype="f32", config=config, sm_count=1)
+    product.with_layout(layout).check(backend)
+
+
+@pytest.mark.kernel
+@pytest.mark.parametrize("target", ["sm_100f"])
+def test_an_empty_k_leaves_nothing_of_the_tile_before(backend, target):
+    config = "tile=128x32x64,swap=0,schedule=persistent"
+    groups = {"form": "k", "groups": [64, 128, 128, 128, 200]}
+    Layer((128, 32, 200), target, a=View("t"), config=config, sm_count=1, **groups).check(backend)
+
+
+def test_a_kernels_own_first_accumulators_are_added():
+    source = """
+    !sums = !gemm.tile<128x32xf32>
+    gemm.kernel @from_c(%a: memref<128x128xf16>, %b: memref<128x32xf16>, %c: memref<128x32xf32>) {
+      %c32 = arith.constant 32 : index
+      %c128 = arith.constant 128 : index
+      gemm.for_each_work (%row, %col, %begin, %end) in (%c128, %c32, %c128) tile [128, 32, 32] {
+        %first = gemm.load %c[%row, %col] block [1, 1] : memref<128x32xf32> -> !sums
+        %last = scf.for %k = %begin to %end step %c32 iter_args(%sums = %first) -> !sums {
+          %x = gemm.copy %a[%row, %k] : memref<128x128xf16> -> !gemm.shared<128x32xf16>
+          %y = gemm.copy %b[%k, %col] : memref<128x32xf16> -> !gemm.shared<32x32xf16>
+          %next = gemm.dot %x, %y, %sums
+              : !gemm.shared<128x32xf16>, !gemm.shared<32x32xf16> -> !sums
+          scf.yield %next : !sums
+        }
+        gemm.store %last, %c[%row, %col] : !sums, memref<128x32xf32>
+      }
+    }"""
+    rng = np.random.default_rng(0)
+    a, b, c = (rng.integers(-3, 4, shape) for shape in ((128, 128), (128, 32), (128, 32)))
+    out = c.astype(np.float32)
+    kernel = tilegemm.compile(source, target="sm_100f", config="atom=tcgen05", emulate=True)
+    kernel(a.astype(np.float16), b.astype(np.float16), out)
+    np.testing.assert_array_equal(out, a @ b + c)
+
+
+@pytest.fixture(scope="module")
+def kernel():
+    """One block takes four tiles, so it uses each buffer twice."""
+    problem = "--shape=128x128x256", "--layout=nt", "--target=sm_100f", "--sm-count=1"
+    config = "--config=tile=128x32x64,warps=4x1,swap=0,stages=2,schedule=persistent"
+    return commands.run("gemm-compile", *problem, config, "--emit=mlir").stdout
+
+
+def verdict(folder, text):
+    path = folder / "kernel.mlir"
+    path.write_text(text)
+    result = commands.attempt("gemm-run", path, "--emulate", "--check")
+    return result.stdout + result.stderr
+
+
+def test_the_kernel_passes_as_it_is(tmp_path, kernel):
+    assert "check passed" in verdict(tmp_path, kernel)
+
+
+def without(pattern, index=None):
+    """Drops each line that matches, or only one of them."""
+
+    def edit(text):
+        lines = list(re.finditer(rf"(?m)^ *{pattern}.*\n", text))
+        for line in reversed(lines if index is None else [lines[index]]):
+            text = text[: line.start()] + text[line.end() :]
+        return text
+
+    return edit
+
+
+def replacing(pattern, replacement):
+    return lambda text: re.sub(pattern, replacement, text)
+
+
+def with_operand(op, position, value):
+    """Gives each `op` a new operand, whose definition `value` makes from the old one."""
+
+    def edit(match):
+        operands, name = match[2].split(", "), f"%edited{match.start()}"
+        definition = f"{name} = {value(operands[position])}"
+        operands[position] = name
+        return f"{definition}\n{match[1]}{', '.join(operands)}"
+
+    return replacing(rf"((?:%\w+ = )?{op} )(%[\w#.-]+(?:, %[\w#.-]+)*)", edit)
+
+
+def constant(number, kind="i32"):
+    return lambda _: f"arith.constant {number} : {kind}"
+
+
+def moved(by):
+    return lambda old: f"llvm.getelementptr {old}[{by}] : (!llvm.ptr<6>) -> !llvm.ptr<6>, i8"
+
+
+def unwaited(text):
+    """The loads' results go on without their wait."""
+    for wait in re.finditer(r"(%\w+):2 = gemm\.tcgen05_wait_ld (%\w+), (%\w+).*", text):
+        text = text.replace(wait[0], "")
+        text = text.replace(f"{wait[1]}#0", wait[2]).replace(f"{wait[1]}#1", wait[3])
+    return text
+
+
+def read_early(text):
+    """The wait stays, but the registers are read without it."""
+    wait = re.search(r"(%\w+):2 = gemm\.tcgen05_wait_ld (%\w+), (%\w+)", text)
+    return text.replace(f"{wait[1]}#0", wait[2])
+
+
+FENCE_AFTER, FENCE_BEFORE = r"nvvm\.tcgen05\.fence <after>", r"nvvm\.tcgen05\.fence <before>"
+ALLOC = r"nvvm\.tcgen05\.alloc .*"
+# The text has the producer, the issuer and the consumers in that order.
+BREACHES = {
+    "no wait for the sums": (
+        without(r"gemm\.mbarrier_wait", -1),
+        "still be writing|not all allocated",
+    ),
+    "no fence before a load": (without(FENCE_AFTER, 1), "needs a tcgen05.fence::after_thread_sync"),
+    "no wait for a load": (unwaited, "it needs a tcgen05.wait"),
+    "registers read before the wait": (read_early, "check failed"),
+    "no fence after a load": (without(FENCE_BEFORE), "needs a tcgen05.fence::before_thread_sync"),
+    "no fence before an mma": (without(FENCE_AFTER, 0), "this thread needs a tcgen05.fence::after"),
+    "no wait for the buffer": (without(r"gemm\.mbarrier_wait", 1), "race|arrives 1 times"),
+    "no wait for the stage": (without(r"gemm\.mbarrier_wait", 2), "race|check failed"),
+    "a stage freed while it is read": (
+        replacing(r"nvvm\.tcgen05\.commit", "nvvm.mbarrier.arrive"),
+        "may still be (reading|writing)",
+    ),
+    "another warp's lanes": (with_operand(r"nvvm\.tcgen05\.ld", 0, moved(32 << 16)), "only lanes"),
+    "columns that are not its own": (
+        with_operand(r"nvvm\.tcgen05\.mma", 0, moved(-64)),
+        "are not all allocated",
+    ),
+    "not freed": (without(r"nvvm\.tcgen05\.dealloc"), "is not freed when the block exits"),
+    "freed too early": (without(r"nvvm\.barrier id"), "may still be using|not all allocated"),
+    "half freed": (
+        with_operand(r"nvvm\.tcgen05\.dealloc", 1, constant(32)),
+        "no tcgen05.alloc gave",
+    ),
+    "96 columns": (with_operand(r"nvvm\.tcgen05\.alloc", 1, constant(96)), "use a power of two"),
+    "no permit": (
+        replacing(rf"({ALLOC})\n(.*relinquish.*)", r"\2\n\1"),
+        "after tcgen05.relinquish_alloc_permit",
+    ),
+    "a larger request": (
+        replacing(
+            r"(nvvm\.tcgen05\.alloc (%\w+), .*)",
+            r"%few = arith.constant 32 : i32\n"
+            r"nvvm.tcgen05.alloc \2, %few : !llvm.ptr<3>, i32\n\1",
+        ),
+        "no request may be larger",
+    ),
+    "all ones": (with_operand(r"nvvm\.tcgen05\.mma", 3, constant(-1)), "input format 7"),
+    "the descriptor of a wgmma": (
+        with_operand(r"nvvm\.tcgen05\.mma", 1, constant(0x4000004000010040, "i64")),
+        "bits 46 to 48",
+    ),
+    "integers on sm_100f": (
+        replacing("mma_kind<f16>", "mma_kind<i8>"),
+        "has no tcgen05.mma of the",
+    ),
+    "the portable target": (replacing('"sm_100f"', '"sm_100"'), "sm_100 has no tensor memory"),
+}
+
+
+@pytest.mark.parametrize("breach", BREACHES)
+def test_each_breach_is_caught(tmp_path, kernel, breach):
+    edit, complaint = BREACHES[breach]
+    assert re.search(complaint, verdict(tmp_path, edit(kernel)))

@@ -1,0 +1,229 @@
+//===- SelfTest.cpp - Checking every atom and main loop -------------------===//
+
+#include "SelfTest.h"
+
+#include "tilegemm/Hardware/MainLoop.h"
+#include "tilegemm/Runtime/Device.h"
+#include "tilegemm/Support/Try.h"
+#include "llvm/ADT/SmallString.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Errno.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/raw_ostream.h"
+
+#include <cmath>
+#include <csignal>
+#include <set>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+using namespace tilegemm;
+using namespace tilegemm::tools;
+using llvm::outs;
+
+static constexpr double kLeastTimeout = 1e-3, kMostTimeout = 86400;
+
+namespace {
+/// One kernel, as a row of the report and as the flags that make it.
+struct Case {
+  std::string atom, inputs;
+  MainLoop loop;
+  std::vector<std::string> flags;
+};
+
+/// How a child process ended, and all that it printed.
+struct Outcome {
+  int status = 0;
+  std::string output;
+};
+} // namespace
+
+/// The other pairs of a row of the table differ only in a type's name.
+static bool standsForItsRow(const Atom &atom) {
+  return atom.a == atom.b && isSigned(atom.a) && atom.a != ElementType::E5M2;
+}
+
+static std::string formatOf(const Atom &atom) {
+  if (atom.scale == ElementType::E4M3)
+    return "nvfp4";
+  return bitsOf(atom.a) == 8 ? "mxfp8" : "mxfp4";
+}
+
+/// It has no main loop yet.
+static Case caseOf(const Atom &atom, const Arch &arch) {
+  // Other targets dequantise, for the atom that suits them best.
+  if (atom.scale)
+    return {atom.existsOn(arch) ? atom.name() : "",
+            formatOf(atom),
+            {},
+            {"--microscaled", formatOf(atom)}};
+  // The atom vector widens integers to its own type.
+  std::string type(
+      nameOf(atom.a == ElementType::S32 ? ElementType::S8 : atom.a)),
+      sums(nameOf(atom.accumulator));
+  return {atom.name(),
+          concat(type, " into ", sums),
+          {},
+          {"--dtype", type, "--acc-dtype", sums}};
+}
+
+static std::vector<Case> casesOf(const Arch &arch, bool emulates) {
+  std::vector<Case> cases;
+  for (const Atom &atom : allAtoms()) {
+    if (!standsForItsRow(atom) || !(atom.scale || atom.existsOn(arch)))
+      continue;
+    for (MainLoop loop :
+         {MainLoop::Multistage, MainLoop::WarpSpecialized, MainLoop::Direct}) {
+      if (!whyNotFed(loop, arch, atom, {kWarpgroupWarps, 1}).empty())
+        continue;
+      Case &own = cases.emplace_back(caseOf(atom, arch));
+      own.loop = loop;
+      // M ends within a tile, and K takes the ring round more than once.
+      Shape shape = emulates ? Shape{72, 64, 1024} : Shape{4000, 4096, 2048};
+      // Most GPUs would take too long over these.
+      if (!emulates &&
+          (atom.kind == AtomKind::Fma || atom.a == ElementType::F64))
+        shape = {1000, 1024, 1024};
+      if (atom.isVector())
+        shape.m = 1;
+      own.flags.insert(
+          own.flags.end(),
+          {"--shape", concat(shape), "--layout", "nt", "--target",
+           std::string(arch.name), "--config",
+           concat(own.atom.empty() ? "" : concat("atom=", own.atom, ","),
+                  "main_loop=", nameOf(loop)),
+           "--check", emulates ? "--emulate" : "--bench"});
+    }
+  }
+  return cases;
+}
+
+[[noreturn]] static void runAsChild(const std::vector<std::string> &words,
+                                    double timeout, RunCommand run) {
+  auto microseconds = std::llround(timeout * 1e6);
+  itimerval timer = {{}, {microseconds / 1'000'000, microseconds % 1'000'000}};
+  std::signal(SIGALRM, SIG_DFL);
+  setitimer(ITIMER_REAL, &timer, nullptr);
+  Status done = run(llvm::map_to_vector(
+      words, [](const std::string &word) { return word.c_str(); }));
+  outs().flush();
+  if (!done)
+    llvm::errs() << "error: " << done.error().message << "\n";
+  std::_Exit(done ? 0 : 1);
+}
+
+static Result<Outcome> runInChild(const std::vector<std::string> &words,
+                                  double timeout, RunCommand run) {
+  outs().flush();
+  std::array<int, 2> ends = {};
+  pid_t child = pipe(ends.data()) == 0 ? fork() : -1;
+  if (child < 0)
+    return makeError("cannot start a process: ", llvm::sys::StrError());
+  if (child == 0) {
+    dup2(ends[1], STDOUT_FILENO);
+    dup2(ends[1], STDERR_FILENO);
+    runAsChild(words, timeout, run);
+  }
+  close(ends[1]);
+  llvm::SmallString<0> output;
+  llvm::consumeError(llvm::sys::fs::readNativeFileToEOF(ends[0], output));
+  close(ends[0]);
+  Outcome outcome = {0, std::string(output)};
+  if (llvm::sys::RetryAfterSignal(-1, waitpid, child, &outcome.status, 0) < 0)
+    return makeError("cannot wait for a process: ", llvm::sys::StrError());
+  return outcome;
+}
+
+/// The rest of the first line that has `label`.
+static std::string after(llvm::StringRef label, llvm::StringRef output) {
+  return output.split(label).second.split('\n').first.str();
+}
+
+static std::string verdictOf(const Outcome &outcome, double timeout) {
+  const auto &[status, output] = outcome;
+  if (WIFSIGNALED(status))
+    return WTERMSIG(status) == SIGALRM
+               ? concat("FAILED: no result after ", timeout, " s")
+               : concat("FAILED: ended by signal ", WTERMSIG(status));
+  if (status != 0)
+    return "FAILED: " + after("error: ", output);
+  std::string time = after("bench: ", output);
+  return time.empty() ? "ok" : "ok, " + time;
+}
+
+/// Each adds only the kernels that those before it lack.
+static Result<std::vector<const Arch *>>
+archsToTest(const SelfTestOptions &options) {
+  std::optional<DeviceInfo> gpu;
+  if (!options.emulates) {
+    Result<DeviceInfo> found = Device::describe(options.device);
+    if (!found)
+      return makeError(found.error().message,
+                       "; add --emulate to run the kernels on the CPU");
+    gpu = *found;
+  }
+  TILEGEMM_TRY_ASSIGN(
+      Target target,
+      chooseTarget({.name = options.target, .gpu = gpu ? &*gpu : nullptr}));
+  if (gpu && !target.arch->runsOn(gpu->version))
+    return makeError(gpu->name, " is sm_", gpu->version, " and cannot run ",
+                     target.arch->name, "; drop --target, or add --emulate");
+  outs() << concat("tilegemm " TILEGEMM_VERSION " on ",
+                   gpu ? concat(gpu->name, ", sm_", gpu->version, " with ",
+                                gpu->smCount, " SMs")
+                       : "the emulator",
+                   "\n");
+  std::vector<const Arch *> archs = {target.arch};
+  for (const Arch &arch : allArchs())
+    if (gpu && options.target.empty() && arch.isOptIn &&
+        arch.runsOn(gpu->version))
+      archs.push_back(&arch);
+  return archs;
+}
+
+static void printRow(std::string_view target, std::string_view atom,
+                     std::string_view inputs, std::string_view loop) {
+  outs() << llvm::formatv("{0,-8} {1,-12} {2,-14} {3,-17} ", target, atom,
+                          inputs, loop);
+}
+
+Status tools::selfTest(const SelfTestOptions &options, RunCommand run) {
+  if (!(kLeastTimeout <= options.timeout && options.timeout <= kMostTimeout))
+    return makeError("--timeout is ", options.timeout, "; it must be from ",
+                     kLeastTimeout, " to ", kMostTimeout, " seconds");
+  TILEGEMM_TRY_ASSIGN(auto archs, archsToTest(options));
+  printRow("target", "atom", "inputs", "main loop");
+  outs() << "result\n";
+
+  std::set<std::tuple<std::string, std::string, MainLoop>> tested;
+  std::vector<std::string> failed;
+  for (const Arch *arch : archs) {
+    for (const auto &[atom, inputs, loop, flags] :
+         casesOf(*arch, options.emulates)) {
+      if (!tested.emplace(atom, inputs, loop).second)
+        continue;
+      printRow(arch->name, atom.empty() ? "dequantised" : atom, inputs,
+               nameOf(loop));
+      std::vector<std::string> words = {"gemm-run",
+                                        concat("--device=", options.device),
+                                        concat("--seed=", options.seed)};
+      llvm::append_range(words, flags);
+      TILEGEMM_TRY_ASSIGN(Outcome outcome,
+                          runInChild(words, options.timeout, run));
+      outs() << verdictOf(outcome, options.timeout) << "\n";
+      if (outcome.status != 0)
+        failed.push_back(llvm::join(words, " "));
+    }
+  }
+  if (failed.empty()) {
+    outs() << "all " << tested.size() << " kernels passed\n";
+    return {};
+  }
+  outs() << "\nThese commands repeat what failed:\n"
+         << llvm::join(failed, "\n") << "\n";
+  return makeError(failed.size(), " of ", tested.size(),
+                   " kernels failed; please send in this report");
+}
