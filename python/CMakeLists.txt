@@ -16,7 +16,14 @@ Python_add_library(TileGemmPython MODULE
   native/Module.cpp
   native/Plan.cpp
   native/Tables.cpp
-  native/Tensor.cpp)
+  native/Tensor.cpp
+  native/Torch.cpp
+  native/TorchKernels.cpp
+  native/TorchProduct.cpp
+  native/TorchShim.cpp)
+# PyTorch's own kernels throw through ours, which must then free their tensors.
+set_source_files_properties(native/TorchKernels.cpp PROPERTIES
+  COMPILE_OPTIONS -fexceptions)
 set_target_properties(TileGemmPython PROPERTIES
   OUTPUT_NAME _native
   SUFFIX .abi3.so
@@ -38,6 +45,13 @@ foreach(entry IN LISTS sources ITEMS bench kernels py.typed)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/tilegemm/${entry}
        ${package}/${entry} SYMBOLIC)
 endforeach()
+
+# torch.compile finds its backends among the entry points of what is importable.
+set(metadata ${CMAKE_CURRENT_BINARY_DIR}/tilegemm_build-0.dist-info)
+file(WRITE ${metadata}/METADATA
+     "Metadata-Version: 2.1\nName: tilegemm-build\nVersion: 0\n")
+file(WRITE ${metadata}/entry_points.txt "[torch_dynamo_backends]\n"
+     "tilegemm = tilegemm._torch_backend:compile_graph\n")
 
 # A wheel is the Python sources and this component.
 install(TARGETS TileGemmPython

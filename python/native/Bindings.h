@@ -40,6 +40,13 @@ PyObject *elementTypes(PyObject *module, PyObject *args);
 PyObject *findType(PyObject *module, PyObject *name);
 PyObject *atoms(PyObject *module, PyObject *args);
 
+PyObject *torchConfigure(PyObject *module, PyObject *args);
+PyObject *torchEnable(PyObject *module, PyObject *args);
+PyObject *torchDisable(PyObject *module, PyObject *args);
+PyObject *torchAddKernel(PyObject *module, PyObject *args);
+PyObject *torchCalls(PyObject *module, PyObject *args);
+PyObject *torchMultiply(PyObject *module, PyObject *args);
+
 PyObject *readDLPack(PyObject *module, PyObject *args);
 
 struct DropReference {

@@ -2,7 +2,6 @@
 
 #include "Call.h"
 
-#include "Batch.h"
 #include "Framework.h"
 #include "tilegemm/Problem/Problem.h"
 #include "tilegemm/Support/Try.h"
@@ -69,9 +68,8 @@ static bool readList(PyObject *list, Operand &member,
   return true;
 }
 
-/// `shared` has all of a launch but its tensors.
-static Status addLaunches(Call shared, llvm::ArrayRef<Operand> operands,
-                          Invocation &call) {
+Status addLaunches(Call shared, llvm::ArrayRef<Operand> operands,
+                   Invocation &call) {
   auto find = [&](Part part) {
     return std::ranges::find(operands, part, &Operand::part);
   };
@@ -134,6 +132,14 @@ static bool readPacking(PyObject *packing, Call &call) {
           readField<"interleaved">(packing, call.isInterleaved));
 }
 
+void setPrecision(Invocation &call) {
+  for (Call &launch : call.launches)
+    launch.precision = {call.options.accumulator.value_or(defaultAccumulator(
+                            matricesOf(launch.a).front().type,
+                            matricesOf(launch.b).front().type)),
+                        call.options.tf32, call.options.fastAccumulation};
+}
+
 static bool readProduct(PyObject *product, Invocation &call) {
   Object options, tensors, packing;
   Call shared;
@@ -150,11 +156,7 @@ static bool readProduct(PyObject *product, Invocation &call) {
   shared.activation = activation.value_or(Activation::None);
   if (!readTensors(tensors.get(), std::move(shared), call))
     return false;
-  for (Call &launch : call.launches)
-    launch.precision = {call.options.accumulator.value_or(defaultAccumulator(
-                            matricesOf(launch.a).front().type,
-                            matricesOf(launch.b).front().type)),
-                        call.options.tf32, call.options.fastAccumulation};
+  setPrecision(call);
   return true;
 }
 

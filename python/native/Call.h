@@ -7,6 +7,7 @@
 #ifndef TILEGEMM_PYTHON_CALL_H
 #define TILEGEMM_PYTHON_CALL_H
 
+#include "Batch.h"
 #include "Fields.h"
 
 #include "tilegemm/Engine/Engine.h"
@@ -31,6 +32,12 @@ struct Invocation {
   /// What the launches' lists refer to.
   std::vector<std::vector<MatrixRef>> lists;
 };
+
+/// `shared` has all of a launch but its tensors.
+Status addLaunches(Call shared, llvm::ArrayRef<Operand> operands,
+                   Invocation &call);
+/// Gives each launch the precision that the options ask for.
+void setPrecision(Invocation &call);
 
 /// Reads a product, its framework, and perhaps a workspace.
 bool readCall(PyObject *args, Invocation &call);

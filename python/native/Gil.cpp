@@ -15,17 +15,20 @@ namespace tilegemm::python {
 /// Only an emulation takes longer, and that uses no static object.
 static constexpr auto kLongestWait = 20s;
 
-/// It grows only under the GIL, so never once Python has been finalized.
+/// It grows only in a call from Python, so not for long once that is finalized.
 static std::atomic<int> workingThreads = 0;
 static thread_local PyThreadState *released = nullptr;
 
+void beginWork() { ++workingThreads; }
+void endWork() { --workingThreads; }
+
 void releaseGil() {
-  ++workingThreads;
+  beginWork();
   released = PyEval_SaveThread();
 }
 
 void takeGil() {
-  --workingThreads;
+  endWork();
   PyEval_RestoreThread(released);
 }
 

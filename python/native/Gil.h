@@ -13,6 +13,10 @@ namespace tilegemm::python {
 /// LLVM and of the driver, which it uses.
 void waitForWorkAtExit();
 
+/// The same wait, for a thread that PyTorch has called without the GIL.
+void beginWork();
+void endWork();
+
 void releaseGil();
 /// If Python is exiting, this does not return.
 void takeGil();

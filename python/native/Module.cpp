@@ -60,6 +60,12 @@ static PyMethodDef functions[] = {
     {"element_types", elementTypes, METH_NOARGS, nullptr},
     {"find_type", findType, METH_O, nullptr},
     {"atoms", atoms, METH_NOARGS, nullptr},
+    {"torch_configure", torchConfigure, METH_VARARGS, nullptr},
+    {"torch_enable", torchEnable, METH_NOARGS, nullptr},
+    {"torch_disable", torchDisable, METH_NOARGS, nullptr},
+    {"torch_add_kernel", torchAddKernel, METH_VARARGS, nullptr},
+    {"torch_calls", torchCalls, METH_NOARGS, nullptr},
+    {"torch_multiply", torchMultiply, METH_VARARGS, nullptr},
     {"read_dlpack", readDLPack, METH_VARARGS, nullptr},
     {"run_tool", runTool, METH_VARARGS, nullptr},
     {}};

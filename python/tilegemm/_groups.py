@@ -28,7 +28,8 @@ _VECTORS = {
 
 
 def is_list(value: object) -> bool:
-    return isinstance(value, list | tuple)
+    # PyTorch 2.9 cannot trace a union of types.
+    return isinstance(value, (list, tuple))
 
 
 def describe_offsets(
@@ -96,7 +97,7 @@ def describe_counts(product: Product, operands: Operands, a: Any, b: Any, out: A
     tensors["out"], out = product.result(operands, "out", out, shape, lhs, rhs)
     for name, tensor in (tensors | {"a": lhs}).items():
         own = tuple(tensor["shape"])
-        if name != "scale_b" and len(own) == 3 and own[:2] == a_shape[:2]:
+        if name not in ("scale_b", "microscale_b") and len(own) == 3 and own[:2] == a_shape[:2]:
             is_by_layers = name == "bias" and own[1] == 1
             tensor = tensor if is_by_layers else _merge_members(name, tensor)
         elif name in _BY_GROUPS and 1 < len(own) < 3 and own[0] > 1:
@@ -187,7 +188,7 @@ def _warn_if_ambiguous(name: str, shape: tuple[int, ...], groups: int, line: int
             f"{name} has shape {shape}, and there are {groups} groups and {line} {noun}s, so it is "
             f"read as a value for each {noun}; pass the shape {own} to mean that, or "
             f"{(groups, 1, 1)} for a value for each group",
-            stacklevel=5,
+            stacklevel=6,
         )
 
 

@@ -9,10 +9,12 @@ from tilegemm._operands import Operands
 from tilegemm._options import Path, emulation_options, kernel_options
 from tilegemm._product import Product
 from tilegemm._quantized import QuantizedTensor
+from tilegemm._tracing import traceable
 from tilegemm._types import Tensor, parse_dtype
 from tilegemm._unwrap import unwrap
 
 
+@traceable
 def matmul(
     a: Any,
     b: Any,
@@ -25,6 +27,8 @@ def matmul(
     activation: str | None = None,
     scale_a: Any = None,
     scale_b: Any = None,
+    microscale_a: Any = None,
+    microscale_b: Any = None,
     rms_norm: tuple[Any, float] | None = None,
     residual: Any = None,
     aux: Any = None,
@@ -62,6 +66,9 @@ def matmul(
         scale_a: Multiplies `a`. A number, or a tensor of f32, f16 or bf16 with one element, one
             for each row (M, or M x 1), or one for each block of 1 x 128 (M x ceil(K / 128)).
         scale_b: Likewise, for each column (N, or 1 x N), or for each block of 128 x 128.
+        microscale_a: With `microscale_b`, the scales of MXFP8, MXFP4 or NVFP4 codes in `a`: e8m0
+            (M x ceil(K / 32)), or e4m3 (M x ceil(K / 16)). The result is bf16 by default.
+        microscale_b: Likewise for `b`, with a column for each of its N.
         rms_norm: A weight of the shape (K,) and an epsilon. Each row of `a` is normalised first, as
             by `torch.nn.functional.rms_norm`.
         residual: A tensor of the result's shape. It may be `out` itself.
@@ -104,6 +111,8 @@ def matmul(
         product.add(
             {"scale_a": scale_a, "scale_b": scale_b, "bias": bias, "residual": residual, "aux": aux}
         )
+    if microscale_a is not None or microscale_b is not None:
+        product.add({"microscale_a": microscale_a, "microscale_b": microscale_b})
     if rms_norm is not None or quantize_a is not None:
         a = _prologue.prepare(product, a, b, rms_norm, quantize_a)
     if isinstance(b, QuantizedTensor) or isinstance(a, QuantizedTensor):
@@ -120,6 +129,7 @@ def matmul(
     return out
 
 
+@traceable
 def grouped_matmul(
     a: Any,
     b: Any,
@@ -133,6 +143,8 @@ def grouped_matmul(
     activation: str | None = None,
     scale_a: Any = None,
     scale_b: Any = None,
+    microscale_a: Any = None,
+    microscale_b: Any = None,
     residual: Any = None,
     aux: Any = None,
     counts: Any = None,
@@ -179,6 +191,7 @@ def grouped_matmul(
     product.add(
         {"scale_a": scale_a, "scale_b": scale_b, "bias": bias, "residual": residual, "aux": aux}
     )
+    product.add({"microscale_a": microscale_a, "microscale_b": microscale_b})
     product.add({"counts": counts, "layers": layers, "a_rows": a_rows, "out_rows": out_rows})
     if is_list(a) and is_list(b) and not a and not b:
         return []
@@ -206,6 +219,8 @@ def workspace_bytes(
     activation: str | None = None,
     scale_a: Any = None,
     scale_b: Any = None,
+    microscale_a: Any = None,
+    microscale_b: Any = None,
     rms_norm: tuple[Any, float] | None = None,
     residual: Any = None,
     aux: Any = None,
@@ -233,6 +248,7 @@ def workspace_bytes(
     product.add(
         {"scale_a": scale_a, "scale_b": scale_b, "bias": bias, "residual": residual, "aux": aux}
     )
+    product.add({"microscale_a": microscale_a, "microscale_b": microscale_b})
     product.add({"counts": counts, "layers": layers, "a_rows": a_rows, "out_rows": out_rows})
     if rms_norm is not None or quantize_a is not None:
         a = _prologue.prepare(product, a, b, rms_norm, quantize_a)

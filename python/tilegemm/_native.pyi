@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Any
 
 from tilegemm._operands import Framework
@@ -37,5 +38,13 @@ def devices() -> list[tuple[str, str]]: ...  # name, architecture
 def element_types() -> list[tuple[str, str, str]]: ...  # name, the frameworks' name, bits
 def find_type(name: str, /) -> str: ...  # empty if there is none
 def atoms() -> list[tuple[str, str, str, str, str]]: ...  # oldest architecture, name, a, b, sums
+def torch_configure(options: Options, fp32_precision: Callable[[], str], /) -> None: ...
+def torch_enable() -> None: ...
+def torch_disable() -> None: ...
+def torch_add_kernel(product: str, is_in_place: bool, stock: Any, /) -> Callable[..., Any]: ...
+def torch_calls() -> list[tuple[str, str, int]]: ...  # operator, reason to decline, count
+def torch_multiply(
+    operator: str, options: Options, alpha: float, beta: float, out: Any, /, *tensors: Any
+) -> str | None: ...  # why it declines
 def read_dlpack(argument: str, capsule: object, /) -> tuple[Tensor, bool]: ...  # and if writable
 def run_tool(argv: tuple[bytes, ...], /) -> int: ...

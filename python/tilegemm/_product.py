@@ -66,6 +66,7 @@ class Product:
 
     __slots__ = (
         "_default_type",
+        "_is_microscaled",
         "_is_scaled",
         "_out_type",
         "activation",
@@ -101,7 +102,7 @@ class Product:
         self.activation = activation
         self._out_type = None if out_dtype is None else parse_dtype("out_dtype", out_dtype)
         self._default_type: str | None = None
-        self._is_scaled = False
+        self._is_scaled = self._is_microscaled = False
 
     def add(self, auxiliaries: dict[str, Any]) -> None:
         """Adds those that are not None. A scale that is a number joins alpha."""
@@ -110,6 +111,7 @@ class Product:
                 continue
             is_scale = keyword in ("scale_a", "scale_b")
             self._is_scaled |= is_scale
+            self._is_microscaled |= keyword in ("microscale_a", "microscale_b")
             if not _is_number(type(given)):
                 self.auxiliaries[keyword] = given
             elif is_scale:
@@ -144,11 +146,15 @@ class Product:
     ) -> tuple[Tensor, Any]:
         """The result of `a` by `b`, and the framework's tensor for it: `out`, or a new one."""
         accumulator, asked = self.options.accumulator, self._out_type
+        a_type, b_type = a["element_type"], b["element_type"]
+        if self._is_microscaled:
+            # The engine checks the codes' own types beside their scales.
+            a_type = b_type = "bf16"
         if out is None:
             if self.beta != 0:
                 raise ValueError(f"beta is {self.beta}, but there is no out for it to scale")
             asked = asked or self._default_type
-            out_type = _result_type(a["element_type"], b["element_type"], accumulator, asked)
+            out_type = _result_type(a_type, b_type, accumulator, asked)
             if self._is_scaled and out_type == "s32" and not asked:
                 out_type = "bf16"
             out, address = operands.allocate(shape, out_type)
@@ -169,5 +175,5 @@ class Product:
                 f"out_dtype is {asked}, but {argument} holds {result['element_type']}; "
                 "leave out_dtype out"
             )
-        _result_type(a["element_type"], b["element_type"], accumulator, result["element_type"])
+        _result_type(a_type, b_type, accumulator, result["element_type"])
         return result, out

@@ -18,7 +18,10 @@ _SMALL_SIDE, _LARGE_SIDE = 32, 64
 MOST_SLOTS = 2048 * _LARGE_SIDE**2
 # With this many experts for each slot, few slots share one, so a sort would save little reading.
 _EXPERTS_PER_UNSORTED_SLOT = 4
-_MOST_LOADS_IN_FLIGHT = 8
+# The width of the sum's tiles, and the choices whose loads are in flight at once. Few tokens wait
+# for memory's latency, and many for its rate, which takes several blocks on each SM.
+_FEW_TOKENS = 64
+_SUM_OF_FEW, _SUM_OF_MANY = (32, 8), (128, 2)
 
 
 class Routing(NamedTuple):
@@ -92,10 +95,13 @@ def sum_slots(
     options: Options,
 ) -> None:
     """Gives each token the weighted sum of its rows of `x`."""
+    tokens, top = ids["shape"]
+    width, batch = _SUM_OF_FEW if tokens <= _FEW_TOKENS else _SUM_OF_MANY
     _kernels.launch(
         "sum_slots",
         {"x": x, "rows": rows, "ids": ids, "weights": weights, "y": out, "experts": experts},
         operands,
         options,
-        batch=min(max(ids["shape"][1], 1), _MOST_LOADS_IN_FLIGHT),
+        width=width,
+        batch=min(max(top, 1), batch),
     )

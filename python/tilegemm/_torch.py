@@ -5,7 +5,7 @@ import functools
 import torch
 
 from tilegemm._operands import in_host_memory, on_other_gpu
-from tilegemm._types import FOUR_BIT, LONG_NAMES, Tensor, unsupported_dtype
+from tilegemm._types import FOUR_BIT, LONG_NAMES, Tensor, unpair, unsupported_dtype
 
 # PyTorch's own 4-bit types take a byte for each element, and its older releases have no e8m0.
 DTYPES = {
@@ -14,6 +14,7 @@ DTYPES = {
     if short not in FOUR_BIT and hasattr(torch, long)
 }
 _NAMES = {dtype: short for short, dtype in DTYPES.items()}
+_E2M1_PAIRS = getattr(torch, "float4_e2m1fn_x2", None)
 
 
 class TorchOperands:
@@ -43,6 +44,8 @@ class TorchOperands:
             raise ValueError(f"{argument} is a lazily negated view; pass {argument}.resolve_neg()")
         element_type = _NAMES.get(tensor.dtype)
         if element_type is None:
+            if tensor.dtype is _E2M1_PAIRS:
+                return unpair(argument, self.read(argument, tensor.view(torch.uint8)))
             raise unsupported_dtype(argument, tensor.dtype)
         try:
             return {
@@ -87,6 +90,8 @@ class TorchOperands:
         pass
 
     def _check_place(self, argument: str, tensor: torch.Tensor) -> None:
+        if tensor is None:
+            raise TypeError(f"{argument} is None; expected a tensor")
         if not tensor.is_cuda:
             raise _off_gpu(argument, tensor)
         if tensor.get_device() != self.device:

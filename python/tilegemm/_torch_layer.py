@@ -1,165 +1,56 @@
-"""The operator for a linear layer with a norm, a residual or quantised weights.
-
-For a backward pass it has a second result, the sums before the activation.
-"""
+"""A linear layer with a norm, a residual, scales, pins or quantised weights."""
 
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from tilegemm import _matmul, _torch_ops, _torch_quantized
+from tilegemm import _torch_ops, _torch_product, _torch_quantized
 from tilegemm._quantized import QuantizedTensor
-from tilegemm._torch_activations import activation_backward
-from tilegemm._torch_ops import as_matrix
-from tilegemm._torch_quantized import ARRAYS, PIECES, put_together, schema_of
-
-Norm = tuple[Tensor, float]
+from tilegemm._torch_gradients import as_matrix
+from tilegemm._torch_product import is_recorded
 
 
-def check(
-    input: Tensor,
-    weight: Tensor | QuantizedTensor,
-    bias: Tensor | None,
-    activation: str | None,
-    norm: Norm | None,
-    residual: Tensor | None,
-) -> None:
-    if isinstance(weight, QuantizedTensor):
-        _torch_quantized.check("input", input, "weight", weight, bias)
-    else:
-        _torch_ops.check_alike("input", input, weight=weight, bias=bias)
-    width = _torch_ops.linear_width(input.shape, weight.shape, bias, activation)
+def check(input: Tensor, weight: Tensor | QuantizedTensor, keywords: dict[str, Any]) -> None:
+    """`keywords` are those of `tilegemm.matmul` that are not None."""
+    bias, residual = keywords.get("bias"), keywords.get("residual")
+    _torch_quantized.check_operands("input", input, "weight", weight, keywords)
+    width = _torch_ops.linear_width(input.shape, weight.shape, bias, keywords.get("activation"))
     shape = (*input.shape[:-1], width)
-    if norm is not None and norm[0].shape != input.shape[-1:]:
-        raise ValueError(
-            f"rms_norm[0] has shape {tuple(norm[0].shape)}; expected ({input.shape[-1]},)"
-        )
+    if "rms_norm" in keywords and (own := keywords["rms_norm"][0].shape) != input.shape[-1:]:
+        raise ValueError(f"rms_norm[0] has shape {tuple(own)}; expected ({input.shape[-1]},)")
     if residual is not None and residual.shape != shape:
         raise ValueError(f"residual has shape {tuple(residual.shape)}; expected {shape}")
 
 
-def run(
-    input: Tensor,
-    weight: Tensor | QuantizedTensor,
-    bias: Tensor | None,
-    activation: str | None,
-    norm: Norm | None,
-    residual: Tensor | None,
-    sums: Tensor | None = None,
+def multiply(
+    input: Tensor, weight: Tensor | QuantizedTensor, keywords: dict[str, Any], is_direct: bool
 ) -> Tensor:
     """Takes arguments that have passed `check`."""
     # One product of all rows is faster than a batch, even if they have to be copied.
-    rows = input if input.dim() == 2 else as_matrix(input)
-    if isinstance(weight, QuantizedTensor) and norm is residual is sums is None:
+    rows = as_matrix(input)
+    if "residual" in keywords:
+        keywords["residual"] = as_matrix(keywords["residual"])
+    scale_a, scale_b = keywords.get("scale_a"), keywords.get("scale_b")
+    if isinstance(scale_a, Tensor) and scale_a.dim() > 1:
+        keywords["scale_a"] = as_matrix(scale_a)
+    if isinstance(scale_b, Tensor) and scale_b.dim() > 1:
+        keywords["scale_b"] = scale_b.mT
+    if not is_direct:
+        out = _dispatch(rows, weight.mT, keywords)
+    elif isinstance(weight, QuantizedTensor) and keywords.keys() <= {"bias", "activation"}:
+        bias, activation = keywords.get("bias"), keywords.get("activation")
         out = _torch_quantized.run_linear(rows, weight.mT, bias, activation)
     else:
-        out = _matmul.matmul(
-            rows,
-            weight.mT,
-            bias=bias,
-            activation=activation,
-            rms_norm=norm,
-            residual=None if residual is None else as_matrix(residual),
-            aux=None if sums is None else as_matrix(sums),
-            **_torch_ops.keywords(input),
-        )
+        out = _torch_product.run(rows, weight.mT, **keywords)
     return out if input.dim() == 2 else out.view(*input.shape[:-1], out.shape[-1])
 
 
-def dispatch(
-    input: Tensor,
-    weight: Tensor | QuantizedTensor,
-    bias: Tensor | None,
-    activation: str | None,
-    norm: Norm | None,
-    residual: Tensor | None,
-) -> Tensor:
-    """As `run`, where autograd and the compiler can see it."""
-    norm_weight, epsilon = norm or (None, 0.0)
-    records = is_recorded(input, weight, bias, norm_weight, residual)
-    if records and norm_weight is not None:
+def _dispatch(rows: Tensor, b: Tensor | QuantizedTensor, keywords: dict[str, Any]) -> Tensor:
+    norm = keywords.get("rms_norm")
+    if norm is not None and is_recorded(rows, b, *norm, *keywords.values()):
         # The weight's gradient needs the normalised rows in memory anyway.
-        normal = torch.nn.functional.rms_norm(input, norm_weight.shape, eps=epsilon)
-        input, norm_weight = (normal * norm_weight).to(input.dtype), None
-    keeps_sums = records and activation is not None
-    pieces = _torch_quantized.take_apart(weight)
-    out, _ = _operator(input, bias, residual, norm_weight, epsilon, activation, keeps_sums, *pieces)
-    return out
-
-
-def is_recorded(*tensors: Any) -> bool:
-    return bool(torch.is_grad_enabled()) and any(
-        isinstance(each, Tensor) and each.requires_grad for each in tensors
-    )
-
-
-def _empty_sums(input: Tensor, weight: Tensor | QuantizedTensor, is_kept: bool) -> Tensor:
-    return input.new_empty((*input.shape[:-1], weight.shape[0] if is_kept else 0))
-
-
-def _run_pieces(
-    input: Tensor,
-    bias: Tensor | None,
-    residual: Tensor | None,
-    norm_weight: Tensor | None,
-    epsilon: float,
-    activation: str | None,
-    keeps_sums: bool,
-    *pieces: Any,
-) -> tuple[Tensor, Tensor]:
-    weight = put_together(pieces)
-    norm = None if norm_weight is None else (norm_weight, epsilon)
-    sums = _empty_sums(input, weight, keeps_sums)
-    out = run(input, weight, bias, activation, norm, residual, sums if keeps_sums else None)
-    # Autograd forbids changing a view in place if an operator made it.
-    return out.detach(), sums
-
-
-def _empty_results(input: Tensor, *others: Any) -> tuple[Tensor, Tensor]:
-    activation, keeps_sums, *pieces = others[4:]
-    weight = put_together(pieces)
-    width = _torch_ops.linear_width(input.shape, weight.shape, None, activation)
-    return input.new_empty((*input.shape[:-1], width)), _empty_sums(input, weight, keeps_sums)
-
-
-def _save(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, Tensor]) -> None:
-    input, _, _, _, _, ctx.activation, _, *pieces = inputs
-    arrays, ctx.facts, ctx.shape = pieces[:ARRAYS], pieces[ARRAYS:], input.shape
-    ctx.set_materialize_grads(False)
-    # Only the weight's gradient needs the input.
-    ctx.save_for_backward(input if arrays[0].requires_grad else None, output[1], *arrays)
-
-
-def _backward(ctx: Any, grad: Tensor | None, grad_sums: Tensor | None) -> tuple[Tensor | None, ...]:
-    input, sums, *arrays = ctx.saved_tensors
-    needs_input, needs_bias, needs_residual, *_ = ctx.needs_input_grad
-    total = grad
-    if ctx.activation is not None:
-        through = None if grad is None else activation_backward(ctx.activation, grad, sums)
-        # The sums have a gradient of their own only in a second backward pass.
-        total = (
-            through if grad_sums is None else grad_sums if through is None else through + grad_sums
-        )
-    if total is None:
-        return (None,) * len(ctx.needs_input_grad)
-    rows, weight = as_matrix(total).contiguous(), put_together([*arrays, *ctx.facts])
-    return (
-        _torch_quantized.matmul(rows, weight).view(ctx.shape) if needs_input else None,
-        rows.sum(0) if needs_bias else None,
-        grad if needs_residual else None,
-        *(None,) * 4,
-        None if input is None else _torch_ops.matmul(rows.mT, as_matrix(input)),
-        *(None,) * (PIECES - 1),
-    )
-
-
-_operator = torch.library.custom_op(
-    "tilegemm::_layer",
-    _run_pieces,
-    mutates_args=(),
-    schema="(Tensor input, Tensor? bias, Tensor? residual, Tensor? norm_weight, float epsilon, "
-    f"str? activation, bool keeps_sums, {schema_of('weight')}) -> (Tensor, Tensor)",
-)
-_operator.register_fake(_empty_results)
-_operator.register_autograd(_backward, setup_context=_save)
+        weight, epsilon = keywords.pop("rms_norm")
+        normal = torch.nn.functional.rms_norm(rows, weight.shape, eps=epsilon)
+        rows = (normal * weight).to(rows.dtype)
+    return _torch_product.dispatch(rows, b, **keywords)

@@ -15,7 +15,7 @@ from tilegemm._describe import operands_of
 from tilegemm._moe import Experts
 from tilegemm._quantized import QuantizedTensor
 from tilegemm._torch_activations import OAI_LIMIT, OAI_SLOPE
-from tilegemm._torch_layer import is_recorded
+from tilegemm._torch_product import is_recorded
 from tilegemm._torch_quantized import ARRAYS, PIECES, put_together, schema_of, take_apart
 
 _TANH_SLOPE = 2 * math.sqrt(2 / math.pi)
@@ -221,3 +221,18 @@ _backward = torch.library.custom_op(
     f"bool[] needs, {_WEIGHTS}) -> Tensor[]",
 )
 _backward.register_fake(_empty_gradients)
+
+
+def _count_flops(x: Any, expert_ids: Any, *others: Any, out_shape: Any) -> int:
+    """Each choice meets 3 I rows of H weights. The first piece of `gate_up` has 2 I rows."""
+    return 3 * int(math.prod(expert_ids) * x[1] * others[-2 * PIECES][1])
+
+
+def _count_backward_flops(*arguments: Any, out_shape: Any) -> int:
+    needs_x, needs_gate_up, needs_down, *_ = arguments[11]
+    third = _count_flops(*arguments[5:], out_shape=None) // 3
+    return third * int(1 + 2 * needs_x + 2 * needs_gate_up + needs_down)
+
+
+_torch_ops.register_flops("_moe", _count_flops)
+_torch_ops.register_flops("_moe_backward", _count_backward_flops)

@@ -5,10 +5,12 @@ implementation; one that launches it; and a gradient that is made of these opera
 """
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.utils import flop_counter
 
 from tilegemm import _matmul, _native
 from tilegemm._describe import describe_matmul
@@ -16,6 +18,7 @@ from tilegemm._options import Emulation, Options
 from tilegemm._product import GATED, Product
 from tilegemm._torch import DTYPES, HostTorchOperands, TorchOperands
 from tilegemm._torch_activations import activation_backward
+from tilegemm._torch_gradients import Like, Multiply, as_matrix, of_lhs, of_rhs
 
 _FLOATS = {name: DTYPES[name] for name in ("f16", "bf16", "f32", "f64")}
 _ACTIVATIONS = (None, "relu", "gelu", "gelu_tanh", "silu", *GATED)
@@ -33,7 +36,7 @@ def check_alike(argument: str, first: Tensor, **others: Tensor | None) -> None:
     if first.dtype not in _FLOATS.values():
         raise TypeError(
             f"{argument} has dtype {first.dtype}; expected float16, bfloat16, float32 or float64 "
-            "(tilegemm.matmul takes other types, without gradients)"
+            "(or fp8, or 8-bit integers with a scale or an out_dtype)"
         )
     for name, other in others.items():
         if other is not None and other.dtype != first.dtype:
@@ -58,23 +61,48 @@ def keywords(first: Tensor) -> dict[str, Any]:
     return {"tf32": _allows_tf32(first), "emulate": device_type == "cpu"}
 
 
-def as_matrix(tensor: Tensor) -> Tensor:
-    return tensor.reshape(math.prod(tensor.shape[:-1]), tensor.shape[-1])
+def register_flops(operator: str, formula: Callable[..., int]) -> None:
+    """For `FlopCounterMode`. The formula gets shapes in place of tensors, and `out_shape`."""
+    flop_counter.register_flop_formula(getattr(torch.ops.tilegemm, operator))(formula)
+
+
+def count_flops(a: tuple[int, ...], is_grouped: bool, result: tuple[int, ...]) -> int:
+    # Groups along K share it among their results.
+    return 2 * a[-1] * math.prod(result[-2:] if is_grouped else result)
+
+
+def multiply(a: Tensor, b: Tensor, offsets: Tensor | None) -> Tensor:
+    return matmul(a, b) if offsets is None else grouped_matmul(a, b, offsets)
 
 
 def _save_inputs(ctx: Any, inputs: tuple[Tensor, ...], output: Tensor) -> None:
     ctx.save_for_backward(*inputs)
 
 
-def empty_matmul(a: Tensor, b: Tensor) -> Tensor:
-    check_alike("a", a, b=b)
-    if a.dim() < 2 or b.dim() < 2 or a.shape[-1] != b.shape[-2]:
+def _product_backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+    a, b, offsets = (*ctx.saved_tensors, None)[:3]
+    needs_a, needs_b, *others = ctx.needs_input_grad
+    grad = grad.contiguous()
+    return (
+        of_lhs(multiply, grad, b, offsets, Like.of(a)) if needs_a else None,
+        of_rhs(multiply, grad, a, offsets, Like.of(b)) if needs_b else None,
+        *(None for _ in others),
+    )
+
+
+def matmul_shape(a: tuple[int, ...], b: tuple[int, ...]) -> tuple[int, ...]:
+    if len(a) < 2 or len(b) < 2 or a[-1] != b[-2]:
         raise ValueError(
-            f"a has shape {tuple(a.shape)} and b has shape {tuple(b.shape)}; "
+            f"a has shape {tuple(a)} and b has shape {tuple(b)}; "
             "expected two matrices, (M, K) and (K, N), or batches of them"
         )
-    leading = a.shape[:-2] if b.dim() == 2 else torch.broadcast_shapes(a.shape[:-2], b.shape[:-2])
-    return a.new_empty((*leading, a.shape[-2], b.shape[-1]))
+    leading = a[:-2] if len(b) == 2 else torch.broadcast_shapes(a[:-2], b[:-2])
+    return *leading, a[-2], b[-1]
+
+
+def _empty_matmul(a: Tensor, b: Tensor) -> Tensor:
+    check_alike("a", a, b=b)
+    return a.new_empty(matmul_shape(a.shape, b.shape))
 
 
 def run_matmul(a: Tensor, b: Tensor) -> Tensor:
@@ -82,19 +110,16 @@ def run_matmul(a: Tensor, b: Tensor) -> Tensor:
     return _matmul.matmul(a, b, **keywords(a))
 
 
-def _matmul_backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-    a, b = ctx.saved_tensors
-    needs_a, needs_b = ctx.needs_input_grad
-    grad = grad.contiguous()
-    grad_a = matmul(grad, b.mT).sum_to_size(a.shape) if needs_a else None
-    if b.dim() == 2:  # The sum over the batch is part of the product.
-        return grad_a, matmul(as_matrix(a).mT, as_matrix(grad)) if needs_b else None
-    return grad_a, matmul(a.mT, grad).sum_to_size(b.shape) if needs_b else None
-
-
 matmul = torch.library.custom_op("tilegemm::matmul", run_matmul, mutates_args=())
-matmul.register_fake(empty_matmul)
-matmul.register_autograd(_matmul_backward, setup_context=_save_inputs)
+matmul.register_fake(_empty_matmul)
+matmul.register_autograd(_product_backward, setup_context=_save_inputs)
+register_flops("matmul", lambda a, b, out_shape: count_flops(a, False, out_shape))
+
+
+def check_activation(activation: str | None) -> None:
+    if activation not in _ACTIVATIONS:
+        names = ", ".join(map(repr, _ACTIVATIONS))
+        raise ValueError(f"activation is {activation!r}; expected one of {names}")
 
 
 def linear_width(
@@ -109,9 +134,7 @@ def linear_width(
     n = weight[0]
     if bias is not None and bias.shape != (n,):
         raise ValueError(f"bias has shape {tuple(bias.shape)}; expected ({n},)")
-    if activation not in _ACTIVATIONS:
-        names = ", ".join(map(repr, _ACTIVATIONS))
-        raise ValueError(f"activation is {activation!r}; expected one of {names}")
+    check_activation(activation)
     if activation in GATED and n % 2:
         raise ValueError(
             f"weight has {n} rows; {activation} halves them, so expected an even count"
@@ -166,39 +189,57 @@ def _save_linear(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
 
 def _linear_backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
     input, weight, bias, output = ctx.saved_tensors
-    needs_input, needs_weight, needs_bias, _ = ctx.needs_input_grad
     if ctx.activation == "relu":
         grad = torch.ops.aten.threshold_backward(grad, output, 0)
     elif ctx.activation is not None:
         # The fused kernel never stored the sums.
         grad = activation_backward(ctx.activation, grad, linear(input, weight, bias, None))
+    return *linear_gradients(multiply, grad, input, weight, ctx.needs_input_grad), None
+
+
+def linear_gradients(
+    multiply: Multiply, grad: Tensor, input: Tensor, weight: Tensor, needs: tuple[bool, ...]
+) -> tuple[Tensor | None, ...]:
+    """Those of the input, the weight and the bias. Only that of the weight needs `input`."""
     rows = as_matrix(grad).contiguous()
-    return (
-        matmul(rows, weight).view(input.shape) if needs_input else None,
-        matmul(rows.mT, as_matrix(input)) if needs_weight else None,
-        rows.sum(0) if needs_bias else None,
-        None,
-    )
+    of_input = of_weight = None
+    if needs[0]:
+        of_input = multiply(rows, weight, None)
+        of_input = of_input if grad.dim() == 2 else of_input.view(*grad.shape[:-1], weight.shape[1])
+    if needs[1] and Like.of(weight).is_transposed:
+        of_weight = multiply(as_matrix(input).mT, rows, None).mT
+    elif needs[1]:
+        of_weight = multiply(rows.mT, as_matrix(input), None)
+    return of_input, of_weight, rows.sum(0) if needs[2] else None
+
+
+def _count_linear_flops(input: Any, weight: Any, *others: Any, out_shape: Any) -> int:
+    return count_flops(input, False, (*input[:-1], weight[0]))
 
 
 linear = torch.library.custom_op("tilegemm::linear", run_linear, mutates_args=())
 linear.register_fake(_empty_linear)
 linear.register_autograd(_linear_backward, setup_context=_save_linear)
+register_flops("linear", _count_linear_flops)
 
 
-def empty_grouped(a: Tensor, b: Tensor, offsets: Tensor) -> Tensor:
-    check_alike("a", a, b=b)
+def grouped_shape(a: tuple[int, ...], b: tuple[int, ...], offsets: Tensor) -> tuple[int, ...]:
     if offsets.dtype not in (torch.int32, torch.int64):
         raise TypeError(f"offsets has dtype {offsets.dtype}; expected int32 or int64")
-    if a.dim() == 2 and offsets.dim() == 1:
-        if b.dim() == 3 and b.shape[0] == offsets.shape[0] and b.shape[1] == a.shape[1]:
-            return a.new_empty((a.shape[0], b.shape[2]))
-        if b.dim() == 2 and b.shape[0] == a.shape[1]:
-            return a.new_empty((offsets.shape[0], a.shape[0], b.shape[1]))
+    if len(a) == 2 and offsets.dim() == 1:
+        if len(b) == 3 and b[0] == offsets.shape[0] and b[1] == a[1]:
+            return a[0], b[2]
+        if len(b) == 2 and b[0] == a[1]:
+            return offsets.shape[0], a[0], b[1]
     raise ValueError(
-        f"a has shape {tuple(a.shape)}, b has shape {tuple(b.shape)} and offsets has shape "
+        f"a has shape {tuple(a)}, b has shape {tuple(b)} and offsets has shape "
         f"{tuple(offsets.shape)}; expected (T, K), (G, K, N) and (G,), or (M, T), (T, N) and (G,)"
     )
+
+
+def _empty_grouped(a: Tensor, b: Tensor, offsets: Tensor) -> Tensor:
+    check_alike("a", a, b=b)
+    return a.new_empty(grouped_shape(a.shape, b.shape, offsets))
 
 
 def run_grouped_matmul(a: Tensor, b: Tensor, offsets: Tensor) -> Tensor:
@@ -206,21 +247,9 @@ def run_grouped_matmul(a: Tensor, b: Tensor, offsets: Tensor) -> Tensor:
     return _matmul.grouped_matmul(a, b, offsets, **keywords(a))
 
 
-def _grouped_backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-    """Each form's gradients are the other form's products, or its own."""
-    a, b, offsets = ctx.saved_tensors
-    needs_a, needs_b, _ = ctx.needs_input_grad
-    grad = grad.contiguous()
-    grad_a = None
-    if needs_a and b.dim() == 3:
-        grad_a = grouped_matmul(grad, b.mT, offsets)
-    elif needs_a:
-        grad_a = grouped_matmul(b, grad.mT, offsets).mT
-    return grad_a, grouped_matmul(a.mT, grad, offsets) if needs_b else None, None
-
-
 grouped_matmul = torch.library.custom_op(
     "tilegemm::grouped_matmul", run_grouped_matmul, mutates_args=()
 )
-grouped_matmul.register_fake(empty_grouped)
-grouped_matmul.register_autograd(_grouped_backward, setup_context=_save_inputs)
+grouped_matmul.register_fake(_empty_grouped)
+grouped_matmul.register_autograd(_product_backward, setup_context=_save_inputs)
+register_flops("grouped_matmul", lambda a, *others, out_shape: count_flops(a, True, out_shape))

@@ -1,4 +1,4 @@
-"""The operator for products with quantised weights, whose gradient is itself.
+"""Quantised weights in PyTorch's operators.
 
 An operator takes only tensors and scalars, so the weights pass through it in pieces.
 """
@@ -44,18 +44,22 @@ def check(argument: str, a: Tensor, name: str, b: QuantizedTensor, bias: Tensor 
         raise ValueError(f"{name} is on {codes.device}; expected {a.device}, where {argument} is")
 
 
-def run(a: Tensor, b: QuantizedTensor, offsets: Tensor | None) -> Tensor:
-    """Takes arguments that have passed `check`."""
-    emulate = _torch_ops.device_type == "cpu"
-    if offsets is not None:
-        return _matmul.grouped_matmul(a, b, offsets, emulate=emulate)
-    return run_linear(a, b, None, None)
+def check_operands(
+    argument: str, a: Tensor, name: str, b: Tensor | QuantizedTensor, keywords: dict[str, Any]
+) -> None:
+    """Those of 8 bits are left to `tilegemm.matmul`, unless they are integers without a meaning."""
+    if isinstance(b, QuantizedTensor):
+        check(argument, a, name, b, keywords.get("bias"))
+        return
+    has_meaning = a.is_floating_point() or keywords.keys() & {"scale_a", "scale_b", "out_dtype"}
+    if 1 not in (a.dtype.itemsize, b.dtype.itemsize) or not has_meaning:
+        _torch_ops.check_alike(argument, a, **{name: b}, bias=keywords.get("bias"))
 
 
 def run_linear(
     a: Tensor, b: QuantizedTensor, bias: Tensor | None, activation: str | None
 ) -> Tensor:
-    """Likewise. `b` has the shape (K, N)."""
+    """Takes arguments that have passed `check`. `b` has the shape (K, N)."""
     emulate, weights = _torch_ops.device_type == "cpu", b._weights
     if weights.order is not None or not b._is_transposed:
         return _matmul.matmul(a, b, bias=bias, activation=activation, emulate=emulate)
@@ -68,13 +72,6 @@ def run_linear(
     out = describe_matmul(product, operands, operands.read("input", a), weights.tensors["b"], None)
     _native.matmul(product, operands)
     return out
-
-
-def matmul(a: Tensor, b: Tensor | QuantizedTensor, offsets: Tensor | None = None) -> Tensor:
-    """A product with weights of either kind, where autograd and the compiler can see it."""
-    if isinstance(b, QuantizedTensor):
-        return _operator(a, offsets, *take_apart(b))
-    return _torch_ops.matmul(a, b) if offsets is None else _torch_ops.grouped_matmul(a, b, offsets)
 
 
 def take_apart(weights: Tensor | QuantizedTensor) -> tuple[Any, ...]:
@@ -94,37 +91,3 @@ def put_together(pieces: Sequence[Any]) -> Any:
 
 def schema_of(name: str) -> str:
     return ", ".join(f"{kind} {name}_{piece}" for piece, kind in (_ARRAYS | _FACTS).items())
-
-
-def _run_pieces(a: Tensor, offsets: Tensor | None, *pieces: Any) -> Tensor:
-    return run(a, put_together(pieces), offsets)
-
-
-def _empty_result(a: Tensor, offsets: Tensor | None, *pieces: Any) -> Tensor:
-    b = a.new_empty(put_together(pieces).shape)
-    if offsets is None:
-        return _torch_ops.empty_matmul(a, b)
-    return _torch_ops.empty_grouped(a, b, offsets)
-
-
-def _save(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
-    a, offsets, *pieces = inputs
-    ctx.shape, ctx.facts = a.shape, pieces[ARRAYS:]
-    ctx.save_for_backward(offsets, *pieces[:ARRAYS])
-
-
-def _backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-    offsets, *arrays = ctx.saved_tensors
-    b = put_together([*arrays, *ctx.facts])
-    grad_a = matmul(grad.contiguous(), b.mT, offsets).sum_to_size(ctx.shape)
-    return grad_a, *(None for _ in ctx.needs_input_grad[1:])
-
-
-_operator = torch.library.custom_op(
-    "tilegemm::_quantized_matmul",
-    _run_pieces,
-    mutates_args=(),
-    schema=f"(Tensor a, Tensor? offsets, {schema_of('b')}) -> Tensor",
-)
-_operator.register_fake(_empty_result)
-_operator.register_autograd(_backward, setup_context=_save)

@@ -7,34 +7,65 @@ import torch
 from torch import Tensor, nn
 from torch.autograd import forward_ad
 
-from tilegemm import _torch_layer, _torch_moe, _torch_ops, _torch_quantized
+from tilegemm import (
+    _torch_layer,
+    _torch_moe,
+    _torch_ops,
+    _torch_product,
+    _torch_quantized,
+    _torch_replace,
+)
 from tilegemm._moe import Experts, parse_activation
-from tilegemm._options import text
+from tilegemm._options import Path, text
 from tilegemm._prologue import parse_norm
 from tilegemm._quantized import QuantizedTensor
+from tilegemm._torch_enable import Enabled, Report, disable, enable, is_enabled, report
 from tilegemm._types import describe_class
 
 __all__ = [
+    "Enabled",
     "Linear",
     "QuantizedLinear",
+    "Report",
+    "disable",
+    "enable",
     "grouped_matmul",
     "linear",
     "matmul",
     "moe",
     "replace_linear",
+    "report",
 ]
 
 _Model = TypeVar("_Model", bound=nn.Module)
 _PLAIN = (Tensor, nn.Parameter)
+# The keywords that take nothing but a tensor.
+_TENSORS = ("bias", "residual", "offsets")
 
 
-def matmul(a: Tensor, b: Tensor | QuantizedTensor) -> Tensor:
-    """Returns `a @ b`, for two matrices or for batches of them that broadcast."""
-    if isinstance(b, QuantizedTensor):
-        return _quantized_matmul(a, b, None)
-    if _is_unobserved(a, b):
-        return _torch_ops.run_matmul(a, b)
-    return _torch_ops.matmul(_prepare("a", a), _prepare("b", b))
+def matmul(
+    a: Tensor,
+    b: Tensor | QuantizedTensor,
+    *,
+    scale_a: Tensor | float | None = None,
+    scale_b: Tensor | float | None = None,
+    out_dtype: torch.dtype | None = None,
+    fast_accum: bool | None = None,
+    config: str | None = None,
+    tuning: Path | None = None,
+) -> Tensor:
+    """Returns `a @ b`, for two matrices or for batches of them that broadcast.
+
+    The keywords are those of `tilegemm.matmul`. Scales and operands of 8 bits get no gradient.
+    The backward pass follows `tuning`, but not `config`.
+    """
+    is_unscaled = scale_a is scale_b is out_dtype is fast_accum is None
+    if is_unscaled and config is tuning is None and _are_wide(a, b):
+        if _is_unobserved(a, b):
+            return _torch_ops.run_matmul(a, b)
+        return _torch_ops.matmul(_prepare("a", a), _prepare("b", b))
+    keywords = {"scale_a": scale_a, "scale_b": scale_b, "out_dtype": out_dtype}
+    return _product(a, b, keywords | _pins(fast_accum, config, tuning))
 
 
 def linear(
@@ -45,8 +76,16 @@ def linear(
     activation: str | None = None,
     rms_norm: tuple[Tensor, float] | None = None,
     residual: Tensor | None = None,
+    input_scale: Tensor | float | None = None,
+    weight_scale: Tensor | float | None = None,
+    out_dtype: torch.dtype | None = None,
+    fast_accum: bool | None = None,
+    config: str | None = None,
+    tuning: Path | None = None,
 ) -> Tensor:
     """Returns `activation(input @ weight.T + bias) + residual`, from one kernel.
+
+    The last four keywords are those of `matmul`.
 
     Args:
         input: Of shape (..., K).
@@ -57,27 +96,50 @@ def linear(
         rms_norm: A weight of shape (K,) and an epsilon, by which the input is normalised first.
             With many rows, or a gradient, that is a kernel of its own.
         residual: Of the result's shape.
+        input_scale: One element, (..., 1) for each row, or (..., ceil(K / 128)) for each block.
+        weight_scale: One element, (N,) or (N, 1) for each row, or one for each block of 128 x 128.
     """
-    if activation is not None:
-        activation = text("activation", activation, "gelu").strip().lower()
-    if isinstance(weight, QuantizedTensor) or rms_norm is not None or residual is not None:
-        return _layer(input, weight, bias, activation, rms_norm, residual)
-    if _is_unobserved(input, weight) if bias is None else _is_unobserved(input, weight, bias):
-        return _torch_ops.run_linear(input, weight, bias, activation)
-    # The gradient of any other activation needs the sums, which only this operator keeps.
-    if activation not in (None, "relu") and _torch_layer.is_recorded(input, weight, bias):
-        return _layer(input, weight, bias, activation, None, None)
-    if bias is not None:
-        bias = _prepare("bias", bias)
-    return _torch_ops.linear(_prepare("input", input), _prepare("weight", weight), bias, activation)
+    activation = _parse_activation(activation)
+    is_unscaled = input_scale is weight_scale is out_dtype is fast_accum is None
+    if (
+        is_unscaled
+        and rms_norm is residual is config is tuning is None
+        and _are_wide(input, weight)
+    ):
+        tensors = (input, weight) if bias is None else (input, weight, bias)
+        if _is_unobserved(*tensors):
+            return _torch_ops.run_linear(input, weight, bias, activation)
+        # The gradient of any other activation needs the sums, which this operator does not keep.
+        if activation in (None, "relu") or not _torch_product.is_recorded(*tensors):
+            input, weight = _prepare("input", input), _prepare("weight", weight)
+            bias = None if bias is None else _prepare("bias", bias)
+            if activation is None and _is_eager(*tensors):
+                return _EagerLinear.apply(input, weight, bias)
+            return _torch_ops.linear(input, weight, bias, activation)
+    keywords = {"bias": bias, "activation": activation, "residual": residual}
+    keywords |= {"scale_a": input_scale, "scale_b": weight_scale, "out_dtype": out_dtype}
+    keywords |= _pins(fast_accum, config, tuning)
+    keywords["rms_norm"] = None if rms_norm is None else parse_norm(rms_norm)
+    input, weight, keywords, is_direct = _prepare_all("input", input, "weight", weight, keywords)
+    _torch_layer.check(input, weight, keywords)
+    return _torch_layer.multiply(input, weight, keywords, is_direct)
 
 
-# So that torch.fx can trace a model that holds a `Linear`.
-torch.fx.wrap("linear")
-
-
-def grouped_matmul(a: Tensor, b: Tensor | QuantizedTensor, offsets: Tensor) -> Tensor:
-    """Multiplies groups of different sizes in one launch.
+def grouped_matmul(
+    a: Tensor,
+    b: Tensor | QuantizedTensor,
+    offsets: Tensor,
+    *,
+    bias: Tensor | None = None,
+    activation: str | None = None,
+    scale_a: Tensor | float | None = None,
+    scale_b: Tensor | float | None = None,
+    out_dtype: torch.dtype | None = None,
+    fast_accum: bool | None = None,
+    config: str | None = None,
+    tuning: Path | None = None,
+) -> Tensor:
+    """Multiplies groups of different sizes in one launch. The other keywords are as for `matmul`.
 
     | a | b | result | A group has |
     | --- | --- | --- | --- |
@@ -87,13 +149,27 @@ def grouped_matmul(a: Tensor, b: Tensor | QuantizedTensor, offsets: Tensor) -> T
     Args:
         offsets: G int32s or int64s on the GPU, the end of each group along T. What lies past the
             last is in no group: its rows of the result and its gradients are zero.
+        bias: Of shape (G, N), or (N,) for all groups.
+        activation: As for `linear`.
     """
-    if isinstance(b, QuantizedTensor):
-        return _quantized_matmul(a, b, _prepare("offsets", offsets))
-    if _is_unobserved(a, b, offsets):
-        return _torch_ops.run_grouped_matmul(a, b, offsets)
-    a, b, offsets = _prepare("a", a), _prepare("b", b), _prepare("offsets", offsets)
-    return _torch_ops.grouped_matmul(a, b, offsets)
+    is_unscaled = scale_a is scale_b is out_dtype is fast_accum is None
+    if is_unscaled and bias is activation is config is tuning is None and _are_wide(a, b):
+        if _is_unobserved(a, b, offsets):
+            return _torch_ops.run_grouped_matmul(a, b, offsets)
+        a, b, offsets = _prepare("a", a), _prepare("b", b), _prepare("offsets", offsets)
+        return _torch_ops.grouped_matmul(a, b, offsets)
+    _check_tensor("offsets", offsets)
+    activation = _parse_activation(activation)
+    _torch_ops.check_activation(activation)
+    if bias is not None:
+        _check_tensor("bias", bias)
+        if bias.shape not in (b.shape[-1:], (*offsets.shape, b.shape[-1])):
+            raise ValueError(f"bias has shape {tuple(bias.shape)}; expected (G, N) or (N,)")
+        # A stack cannot be taken for anything else, whatever the sizes are.
+        bias = bias.reshape(-1, 1, bias.shape[-1])
+    keywords = {"offsets": offsets, "bias": bias, "activation": activation}
+    keywords |= {"scale_a": scale_a, "scale_b": scale_b, "out_dtype": out_dtype}
+    return _product(a, b, keywords | _pins(fast_accum, config, tuning))
 
 
 def moe(
@@ -143,7 +219,10 @@ class Linear(nn.Linear):  # type: ignore[misc]
     """`torch.nn.Linear`, with the same arguments, parameters and state dict."""
 
     def forward(self, input: Tensor) -> Tensor:
-        return linear(input, self.weight, self.bias)
+        if torch.jit.is_scripting():
+            return torch.ops.tilegemm.linear(input, self.weight, self.bias, None)
+        else:  # noqa: RET505, since TorchScript skips only a branch.
+            return _linear_of_any(input, self.weight, self.bias)
 
 
 class QuantizedLinear(nn.Module):  # type: ignore[misc]
@@ -153,15 +232,18 @@ class QuantizedLinear(nn.Module):  # type: ignore[misc]
     is the entries of its own, each under "weight.".
     """
 
+    _DIMENSIONS: tuple[str, ...] = "N", "K"
+
     def __init__(self, weight: QuantizedTensor, bias: Tensor | None = None) -> None:
         super().__init__()
         if not isinstance(weight, QuantizedTensor):
             raise TypeError(f"weight is {describe_class(weight)}; expected a QuantizedTensor")
-        if weight.ndim != 2:
-            raise ValueError(f"weight has shape {weight.shape}; expected (N, K)")
+        if weight.ndim != len(self._DIMENSIONS):
+            expected = ", ".join(self._DIMENSIONS)
+            raise ValueError(f"weight has shape {weight.shape}; expected ({expected})")
         if not isinstance(bias, Tensor | None):
             raise TypeError(f"bias is {describe_class(bias)}; expected a tensor of (N,), or None")
-        self.out_features, self.in_features = weight.shape
+        self.out_features, self.in_features = weight.shape[-2:]
         self.weight = weight.to(weight.device)
         if bias is not None and not isinstance(bias, nn.Parameter):
             bias = nn.Parameter(bias)
@@ -228,48 +310,88 @@ class QuantizedLinear(nn.Module):  # type: ignore[misc]
 def replace_linear(model: _Model) -> _Model:
     """Turns each `torch.nn.Linear` of `model` into a `Linear`, in place, and returns `model`.
 
-    A layer stays the same object, so it keeps its hooks, tied weights and optimizer state.
-    Subclasses, and layers with sharded or quantized weights, compute in their own way and are left.
+    A layer stays the same object, so it keeps its hooks, tied weights and optimizer state. The
+    `Conv1D` layers and the experts of `transformers` are served too. Subclasses compute in their
+    own way and are left. A warning names the modules whose matrices stay with PyTorch.
     """
     if not isinstance(model, nn.Module):
         raise TypeError(f"model is {describe_class(model)}; expected a torch.nn.Module")
-    for layer in model.modules():
-        if type(layer) is nn.Linear and type(layer.weight) in _PLAIN:
-            layer.__class__ = Linear
+    _torch_replace.replace(model, Linear)
     return model
 
 
-def _quantized_matmul(a: Tensor, b: QuantizedTensor, offsets: Tensor | None) -> Tensor:
-    is_direct = _is_unobserved(a) if offsets is None else _is_unobserved(a, offsets)
-    a = a if is_direct else _prepare("a", a)
-    _torch_quantized.check("a", a, "b", b, None)
-    return (_torch_quantized.run if is_direct else _torch_quantized.matmul)(a, b, offsets)
+def _linear_of_any(input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    """Nested, sharded and quantised tensors bring their own rules for PyTorch's function."""
+    # Once it is served too, that function takes the host less time.
+    if is_enabled() or _torch_replace.has_own_rules(input) or _torch_replace.has_own_rules(weight):
+        return nn.functional.linear(input, weight, bias)
+    return linear(input, weight, bias)
 
 
-def _layer(
-    input: Tensor,
-    weight: Tensor | QuantizedTensor,
-    bias: Tensor | None,
-    activation: str | None,
-    rms_norm: tuple[Tensor, float] | None,
-    residual: Tensor | None,
-) -> Tensor:
-    norm = None if rms_norm is None else parse_norm(rms_norm)
-    dense = None if isinstance(weight, QuantizedTensor) else weight
-    norm_weight = None if norm is None else norm[0]
-    given = (dense, bias, norm_weight, residual)
-    is_direct = _is_unobserved(input, *[each for each in given if each is not None])
-    if not is_direct:
-        input = _prepare("input", input)
-        weight = weight if isinstance(weight, QuantizedTensor) else _prepare("weight", weight)
-        bias = None if bias is None else _prepare("bias", bias)
-        # A kernel takes these in any float type, so autocast need not round them.
-        for argument, tensor in ("rms_norm[0]", norm_weight), ("residual", residual):
-            if tensor is not None:
-                _check_tensor(argument, tensor)
-    _torch_layer.check(input, weight, bias, activation, norm, residual)
-    multiply = _torch_layer.run if is_direct else _torch_layer.dispatch
-    return multiply(input, weight, bias, activation, norm, residual)
+# So that torch.fx can trace a model that calls these.
+torch.fx.wrap("linear")
+torch.fx.wrap("_linear_of_any")
+
+
+class _EagerLinear(torch.autograd.Function):  # type: ignore[misc]
+    """A layer that only autograd observes. The operator would more than double the host's time."""
+
+    @staticmethod
+    def forward(ctx: Any, input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        ctx.save_for_backward(input if ctx.needs_input_grad[1] else None, weight)
+        return _torch_ops.run_linear(input, weight, bias, None)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+        def multiply(a: Tensor, b: Tensor, offsets: Tensor | None) -> Tensor:
+            return (_torch_ops.run_matmul if _is_unobserved(a, b) else _torch_ops.matmul)(a, b)
+
+        input, weight = ctx.saved_tensors
+        return _torch_ops.linear_gradients(multiply, grad, input, weight, ctx.needs_input_grad)
+
+
+def _parse_activation(activation: str | None) -> str | None:
+    return None if activation is None else text("activation", activation, "gelu").strip().lower()
+
+
+def _pins(fast_accum: bool | None, config: str | None, tuning: Path | None) -> dict[str, Any]:
+    if config is not None:
+        text("config", config, "tile=128x128x64,stages=3")
+    return {"fast_accum": fast_accum, "config": config, "tuning": tuning}
+
+
+def _are_wide(a: Any, b: Any) -> bool:
+    """Whether these may be tensors of one type, of more than 8 bits."""
+    return (
+        isinstance(a, Tensor) and isinstance(b, Tensor) and 1 < a.dtype.itemsize <= b.dtype.itemsize
+    )
+
+
+def _product(a: Tensor, b: Tensor | QuantizedTensor, keywords: dict[str, Any]) -> Tensor:
+    a, b, keywords, is_direct = _prepare_all("a", a, "b", b, keywords)
+    _torch_quantized.check_operands("a", a, "b", b, keywords)
+    return (_torch_product.run if is_direct else _torch_product.dispatch)(a, b, **keywords)
+
+
+def _prepare_all(
+    lhs: str, a: Tensor, rhs: str, b: Tensor | QuantizedTensor, given: dict[str, Any]
+) -> tuple[Tensor, Tensor | QuantizedTensor, dict[str, Any], bool]:
+    """The operands, the keywords that are not None, and whether to skip the dispatcher."""
+    keywords = {name: own for name, own in given.items() if own is not None}
+    tensors = {lhs: a} if isinstance(b, QuantizedTensor) else {lhs: a, rhs: b}
+    tensors |= {name: own for name, own in keywords.items() if name in _TENSORS}
+    tensors |= {name: own for name, own in keywords.items() if isinstance(own, Tensor)}
+    if "rms_norm" in keywords:
+        tensors["rms_norm[0]"] = keywords["rms_norm"][0]
+    if _is_unobserved(*tensors.values()):
+        return a, b, keywords, True
+    # A kernel takes the others in any float type, so autocast need not round them.
+    for argument, tensor in tensors.items():
+        _check_tensor(argument, tensor)
+    if "bias" in keywords:
+        keywords["bias"] = _prepare("bias", keywords["bias"])
+    b = b if isinstance(b, QuantizedTensor) else _prepare(rhs, b)
+    return _prepare(lhs, a), b, keywords, False
 
 
 def _is_served(tensor: Tensor) -> bool:
@@ -280,19 +402,20 @@ def _is_served(tensor: Tensor) -> bool:
 
 def _is_unobserved(*tensors: Any) -> bool:
     """Whether the dispatcher would do nothing but call the kernel, at several times its cost."""
+    if not _is_eager(*tensors) or torch.is_autocast_enabled(_torch_ops.device_type):
+        return False
+    return not _torch_product.is_recorded(*tensors)
+
+
+def _is_eager(*tensors: Any) -> bool:
+    """Whether nothing but autograd and autocast could act on a call."""
     if torch.compiler.is_compiling():
         return False
-    records = torch.is_grad_enabled()
     for tensor in tensors:
-        if (
-            type(tensor) not in _PLAIN
-            or not _is_served(tensor)
-            or (records and tensor.requires_grad)
-        ):
+        if type(tensor) not in _PLAIN or not _is_served(tensor):
             return False
     return not (
-        torch.is_autocast_enabled(_torch_ops.device_type)
-        or forward_ad._current_level >= 0
+        forward_ad._current_level >= 0
         or torch._C._is_torch_function_mode_enabled()
         or torch._C._len_torch_dispatch_stack()
         or torch._C._are_functorch_transforms_active()
@@ -314,9 +437,7 @@ def _check_tensor(argument: str, tensor: Tensor) -> None:
 def _prepare(argument: str, tensor: Tensor) -> Tensor:
     """Casts as autocast does for `torch.mm`. An operator's own rule could name only one type."""
     _check_tensor(argument, tensor)
-    is_eligible = (
-        _is_served(tensor) and tensor.is_floating_point() and tensor.dtype != torch.float64
-    )
-    if is_eligible and torch.is_autocast_enabled(_torch_ops.device_type):
+    is_eligible = tensor.dtype in (torch.float16, torch.bfloat16, torch.float32)
+    if is_eligible and _is_served(tensor) and torch.is_autocast_enabled(_torch_ops.device_type):
         return tensor.to(torch.get_autocast_dtype(_torch_ops.device_type))
     return tensor

@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, Phase
 import tilegemm
 from support import commands
 from support.backends import TARGETS, Emulator, Gpu
+from tilegemm import _native
 
 
 def pytest_addoption(parser):
@@ -82,6 +83,31 @@ def random(torch, device):
         return torch.randint(-1, 2, shape, device=device).to(dtype)
 
     return make
+
+
+@pytest.fixture
+def launches(monkeypatch):
+    """The kind of each launch so far."""
+    seen = []
+    for name in "matmul", "launch":
+
+        def spy(*arguments, name=name, call=getattr(_native, name)):  # noqa: B008
+            seen.append(name)
+            return call(*arguments)
+
+        monkeypatch.setattr(_native, name, spy)
+    return seen
+
+
+@pytest.fixture
+def one_rank(torch, device):
+    """A mesh for FSDP and DTensor that holds only this process, and opens no socket."""
+    from torch.distributed.device_mesh import init_device_mesh
+    from torch.testing._internal.distributed.fake_pg import FakeStore
+
+    torch.distributed.init_process_group("fake", store=FakeStore(), rank=0, world_size=1)
+    yield init_device_mesh(device, (1,))
+    torch.distributed.destroy_process_group()
 
 
 @pytest.fixture

@@ -158,7 +158,7 @@ class Case:
         return results
 
 
-@pytest.mark.parametrize("target", MAIN_LOOPS)
+@pytest.mark.parametrize("target", [*MAIN_LOOPS, "sm_100f"])
 @given(rng=st.randoms(use_true_random=True))
 def test_any_mix_of_operands(backend, target, rng):
     case = Case(rng)

@@ -13,7 +13,7 @@ import torch.nn.functional as F
 import tilegemm
 from support.activations import ACTIVATIONS
 from support.backends import MAIN_LOOPS
-from tilegemm import _alternating, _native
+from tilegemm import _alternating
 from tilegemm.torch import linear
 
 pytestmark = [pytest.mark.kernel, pytest.mark.usefixtures("torch_on_the_backend")]
@@ -29,20 +29,6 @@ def normal(device):
 @pytest.fixture
 def poison(device):
     return lambda *shape, dtype=BF16: torch.full(shape, torch.nan, dtype=dtype, device=device)
-
-
-@pytest.fixture
-def launches(monkeypatch):
-    """The kind of each launch so far."""
-    seen = []
-    for name in "matmul", "launch":
-
-        def spy(*arguments, name=name, call=getattr(_native, name)):  # noqa: B008
-            seen.append(name)
-            return call(*arguments)
-
-        monkeypatch.setattr(_native, name, spy)
-    return seen
 
 
 def wide(tensor):

@@ -1,9 +1,6 @@
 """`tilegemm.torch`, against PyTorch's own operators in f64."""
 
 import copy
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 import torch
@@ -11,53 +8,21 @@ import torch.nn.functional as F
 from torch import nn
 
 from support.activations import ACTIVATIONS
+from support.gradients import (
+    ENDS,
+    assert_agree,
+    assert_near,
+    grouped_reference,
+    here,
+    offsets_of,
+    random,
+)
 from tilegemm import _torch_ops
 from tilegemm.torch import Linear, grouped_matmul, linear, matmul, replace_linear
 
 pytestmark = [pytest.mark.kernel, pytest.mark.usefixtures("torch_on_the_backend")]
 
-# One group is empty, and the last 4 of 40 rows are in none.
-ENDS = [7, 7, 36]
 GROUPED_SHAPES = [[(40, 32), (3, 32, 48)], [(32, 40), (40, 48)]]
-
-
-def here():
-    return _torch_ops.device_type
-
-
-def random(*shape, dtype=torch.float16, grad=False):
-    return (torch.randn(shape, device=here()) / 2).to(dtype).requires_grad_(grad)
-
-
-def offsets_of(ends):
-    return torch.tensor(ends, dtype=torch.int32, device=here())
-
-
-def grouped_reference(a, b, ends=ENDS):
-    spans = [slice(start, end) for start, end in zip([0, *ends], ends, strict=False)]
-    if b.dim() == 2:
-        return torch.stack([a[:, span] @ b[span] for span in spans])
-    rows = torch.cat([a[span] @ own for span, own in zip(spans, b, strict=True)])
-    return F.pad(rows, (0, 0, 0, len(a) - ends[-1]))
-
-
-def assert_near(found, expected, tolerance=4e-3):
-    assert found.shape == expected.shape
-    assert (found.double() - expected).norm() <= tolerance * expected.norm()
-
-
-def assert_agree(ours, theirs, *tensors, tolerance=4e-3):
-    """In the result, with and without autograd, and in each gradient."""
-    exact = [tensor.detach().double().requires_grad_() for tensor in tensors]
-    found, expected = ours(*tensors), theirs(*exact)
-    assert found.dtype == tensors[0].dtype
-    assert_near(found, expected, tolerance)
-    with torch.no_grad():
-        assert_near(ours(*tensors), expected, tolerance)
-    grad = torch.randn_like(found)
-    grads = torch.autograd.grad(found, tensors, grad)
-    for own, wanted in zip(grads, torch.autograd.grad(expected, exact, grad.double()), strict=True):
-        assert_near(own, wanted, tolerance)
 
 
 def mlp():
@@ -243,7 +208,8 @@ def test_replace_linear_keeps_all_but_the_class():
     model = mlp().append(Own(32, 32, device=here())).half()
     reference, parameters, calls = copy.deepcopy(model).double(), list(model.parameters()), []
     model[0].register_forward_hook(lambda *_: calls.append(1))
-    assert replace_linear(model) is model
+    with pytest.warns(UserWarning, match="leaves 25% of the model's matrices to PyTorch, in Own;"):
+        assert replace_linear(model) is model
     assert [type(layer) for layer in model] == [Linear, nn.GELU, Linear, Own]
     assert all(x is y for x, y in zip(model.parameters(), parameters, strict=True))
     assert model.state_dict().keys() == reference.state_dict().keys()
@@ -295,11 +261,3 @@ def test_arguments_that_are_refused():
     for call, error, message in refused:
         with pytest.raises(error, match=message):
             call()
-
-
-@pytest.mark.gpu
-def test_llama_example(tmp_path):
-    example = Path(__file__).resolve().parents[2] / "examples/llama.py"
-    output = subprocess.check_output([sys.executable, example, "--tiny"], cwd=tmp_path, text=True)
-    assert "decode logits" in output
-    assert "decode, CUDA graph, ms" in output

@@ -29,6 +29,7 @@ from tilegemm.bench.cases import (
     LAYER_SUITES,
     LAYOUTS,
     WEIGHT_BITS,
+    WORKLOADS,
     Case,
     load_suites,
     parse_shape,
@@ -89,9 +90,21 @@ def make_parser() -> argparse.ArgumentParser:
         "--peak-tflops", type=_rate, default=800, help="the f16 rate for the floor (%(default)s)"
     )
 
-    cases = parser.add_argument_group("cases (by default, every suite)")
+    cases = parser.add_argument_group("cases (by default, every suite but models)")
     cases.add_argument(
-        "--suite", nargs="+", action="extend", type=_name, choices=[*load_suites(), *LAYER_SUITES]
+        "--suite",
+        nargs="+",
+        action="extend",
+        type=_name,
+        choices=[*load_suites(), *LAYER_SUITES, "models"],
+    )
+    cases.add_argument(
+        "--workload",
+        nargs="+",
+        action="extend",
+        type=_name,
+        choices=WORKLOADS,
+        help="some of the suite models",
     )
     cases.add_argument("--shape", nargs="+", action="extend", type=_shape, metavar="MxNxK")
     cases.add_argument(
@@ -157,7 +170,7 @@ def _check_weights(parser: argparse.ArgumentParser, arguments: argparse.Namespac
 
 def select_cases(arguments: argparse.Namespace) -> list[Case]:
     suites = load_suites()
-    has_others = arguments.shape or arguments.sample or arguments.unaligned
+    has_others = arguments.shape or arguments.sample or arguments.unaligned or arguments.workload
     names = arguments.suite or ([] if has_others else suites)
     cases = [case for name in names for case in suites.get(name, [])]
     shapes = itertools.product(arguments.shape or [], arguments.dtype, arguments.layout)
@@ -178,12 +191,24 @@ def select_cases(arguments: argparse.Namespace) -> list[Case]:
 
 def select_layers(arguments: argparse.Namespace) -> list[str]:
     """The suites of layers. They are timed only as the GPU's own target runs them."""
-    is_narrowed = arguments.shape or arguments.sample or arguments.unaligned
+    is_narrowed = arguments.shape or arguments.sample or arguments.unaligned or arguments.workload
     is_narrowed = (
         is_narrowed or arguments.target or arguments.sm_count or arguments.mode != "compare"
     )
     names = arguments.suite or ([] if is_narrowed else LAYER_SUITES)
     return [name for name in names if name in LAYER_SUITES]
+
+
+def select_workloads(arguments: argparse.Namespace) -> list[str]:
+    """They need transformers and take long, so they run only if they are named."""
+    return list(arguments.workload or (WORKLOADS if "models" in (arguments.suite or ()) else ()))
+
+
+def _check_workloads(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> None:
+    if arguments.mode != "compare" or arguments.target or arguments.sm_count or arguments.config:
+        parser.error("the suite models takes no other mode, --target, --sm-count or --config")
+    if not importlib.util.find_spec("transformers"):
+        sys.exit("error: the suite models needs transformers; pip install transformers")
 
 
 def _run(arguments: argparse.Namespace, gpu: Gpu, report: CsvReport) -> bool:
@@ -229,12 +254,17 @@ def _run(arguments: argparse.Namespace, gpu: Gpu, report: CsvReport) -> bool:
             top = arguments.top if arguments.mode == "model" else 0
             with _report_beside(arguments.csv, "layers", gpu) as own:
                 all_right &= compare_layers(suites, configs, top, gpu, own)
+        if workloads := select_workloads(arguments):
+            from tilegemm.bench.compare_models import compare_models
+
+            with _report_beside(arguments.csv, "models", gpu) as own:
+                all_right &= compare_models(workloads, own)
         return all_right
 
 
 @contextlib.contextmanager
 def _report_beside(main_path: str, suffix: str, gpu: Gpu) -> Iterator[CsvReport]:
-    """Layers and quantised weights have files of their own, which `plot` does not read."""
+    """Layers, models and quantised weights have files of their own, which `plot` does not read."""
     path = f"{main_path.removesuffix('.csv')}-{suffix}.csv"
     with open(path, "w", newline="") as file:
         yield CsvReport(file, gpu)
@@ -260,6 +290,8 @@ def main() -> None:
     arguments = parser.parse_args()
     if arguments.weights:
         _check_weights(parser, arguments)
+    if select_workloads(arguments):
+        _check_workloads(parser, arguments)
     if arguments.mode == "plot":
         sweep = arguments.plot or (None if arguments.overview else "sweep.svg")
         _plot(arguments.csv, sweep, arguments.overview)

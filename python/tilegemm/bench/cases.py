@@ -61,6 +61,15 @@ LAYER_SUITES = (
     "mxfp4_experts",
     *BLOCK_SUITES,
 )
+_TRAINED = "vit", "lora", "llama", "lengths"
+# Those of the suite `models`.
+WORKLOADS = (
+    *(f"{mode}_{model}" for mode in ("eager", "compiled") for model in _TRAINED),
+    "eager_mixture",
+    *(f"decode_{model}_{batch}" for model in ("llama8b", "qwen3", "mixture") for batch in (1, 32)),
+    "decode_llama8b_int4",
+    "prefill_llama8b",
+)
 
 # N and K of the projections into and out of attention, and into and out of the MLP. DeepSeek-V3's
 # first two are those of its latent attention, and its last two those of one expert.

@@ -27,9 +27,14 @@ class CsvReport:
         self._has_header = False
 
     def add(self, case: Case, **figures: object) -> None:
-        row = {"gpu": self._gpu.name, **asdict(case), **figures}
+        row = asdict(case) | figures
         row["sm_count"] = case.sm_count or self._gpu.sm_count
         row["weights"] = row.pop("weights")  # It goes last, so that older columns stay in place.
+        self.write(row)
+
+    def write(self, figures: dict[str, object]) -> None:
+        """A row that is no case's."""
+        row = {"gpu": self._gpu.name, **figures}
         if not self._has_header:
             self._writer.writerow(row)
             self._has_header = True

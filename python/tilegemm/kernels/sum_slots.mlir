@@ -1,13 +1,13 @@
 // y[token] is the sum of weights[token, choice] * x[rows[choice * T + token]], in the order of the
 // choices. A choice whose id is out of range is left out, whatever its row and its weight hold.
 // The loads of $batch choices are in flight at once. Those past the last choice read zeros.
-!narrow = !gemm.tile<16x256x!x_element>
-!factors = !gemm.tile<16x256x!weights_element>
-!ints = !gemm.tile<16x256xi32>
-!wide = !gemm.tile<16x256x!real>
+!narrow = !gemm.tile<16x${width}x!x_element>
+!factors = !gemm.tile<16x${width}x!weights_element>
+!ints = !gemm.tile<16x${width}xi32>
+!wide = !gemm.tile<16x${width}x!real>
 !column = !gemm.tile<16x1xi32>
 
-gemm.kernel @sum_slots($arguments) {
+gemm.kernel @sum_slots($arguments) attributes {config = #gemm.config<"warps=1x4">} {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %batch = arith.constant $batch : index
@@ -17,7 +17,7 @@ gemm.kernel @sum_slots($arguments) {
   %top = memref.dim %ids, %c1 : !ids
   %by_slots = gemm.index_select %x[%rows] along 0 : !x[!rows] to !x
 
-  gemm.for_each_work (%row, %col, %begin, %end) in (%m, %n, %c0) tile [16, 256, 1] {
+  gemm.for_each_work (%row, %col, %begin, %end) in (%m, %n, %c0) tile [16, $width, 1] {
     %first = arith.index_cast %row : index to i32
     %down = gemm.iota along 0 : !column
     %tokens = gemm.map %down : !column -> !column {
@@ -32,13 +32,13 @@ gemm.kernel @sum_slots($arguments) {
       %slot$i = arith.addi %start$i, %row : index
       %values$i = gemm.load %by_slots[%slot$i, %col] block [1, 1] : !x -> !narrow
       %choice$next = arith.addi %choice$i, %c1 : index
-      // end
-
-      // unroll batch
       %factors$i = gemm.load %weights[%row, %choice$i] block [1, 0] : !weights -> !factors
       %number$i = arith.index_cast %choice$i : index to i32
       %choices$i = gemm.splat %number$i : !column
       %id_column$i = gemm.gather %ids[%tokens, %choices$i] : !ids[!column] -> !column
+      // end
+
+      // unroll batch
       %ids$i = gemm.broadcast %id_column$i : !column -> !ints
       %sums$next = gemm.map %sums$i, %values$i, %factors$i, %ids$i
           : !wide, !narrow, !factors, !ints -> !wide {

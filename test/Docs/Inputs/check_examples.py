@@ -13,6 +13,12 @@ ALIASES = """
 !slice = !gemm.tile<64x16xf16, #gemm.fragments<lhs, <m16n8k16, f16, f16, f32>, warps = 2 by 2>>
 !values = !gemm.tile<64x64xf16, #gemm.fragments<acc, <m16n8k16, f16, f16, f32>, warps = 2 by 2>>
 !acc = !gemm.tile<64x64xf32, #gemm.fragments<acc, <m64nNk16, f16, f16, f32>, warps = 4 by 1>>
+!mx_lhs = !gemm.tile<64x64xf4E2M1FN,
+    #gemm.fragments<lhs, <m16n8k64_mx, e2m1, e2m1, f32>, warps = 2 by 2>>
+!mx_rhs = !gemm.tile<64x32xf4E2M1FN,
+    #gemm.fragments<rhs, <m16n8k64_mx, e2m1, e2m1, f32>, warps = 2 by 2>>
+!mx_acc = !gemm.tile<64x32xf32,
+    #gemm.fragments<acc, <m16n8k64_mx, e2m1, e2m1, f32>, warps = 2 by 2>>
 """
 UNDECLARED = re.compile(r"<stdin>:(\d+):(\d+): error: use of undeclared SSA value name")
 MISTYPED = re.compile(r"use of value '(%\w+)' expects different type than prior uses: '(.*?)' vs")

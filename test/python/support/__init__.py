@@ -2,4 +2,4 @@
 
 import pytest
 
-pytest.register_assert_rewrite("support.products")
+pytest.register_assert_rewrite("support.gradients", "support.products")

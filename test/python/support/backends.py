@@ -53,7 +53,9 @@ class Gpu(Backend):
         torch.zeros(1, device="cuda")
 
     def runs(self, target):
-        version = int(target.removeprefix("sm_").removesuffix("a"))
+        version = int(target.removeprefix("sm_").rstrip("af"))
+        if target[-1] == "f" and version // 10 != self._version // 10:
+            return False
         return version == self._version or (version < self._version and target[-1] != "a")
 
     def call(self, function, seed=0, **arguments):
@@ -65,8 +67,7 @@ class Gpu(Backend):
     def launch(self, source, *arguments, seed=0, **keywords):
         buffers = {}
         tilegemm.compile(source, **keywords)(*self._uploaded(list(arguments), buffers))
-        # Any of them may be a result, but for those of 4 bits.
-        self._download([matrix for matrix in buffers if matrix.dtype not in FOUR_BIT], buffers)
+        self._download(buffers, buffers)
 
     def _uploaded(self, arguments, buffers):
         def upload(m):
@@ -78,7 +79,8 @@ class Gpu(Backend):
 
     def _download(self, matrices, buffers):
         for matrix in matrices:
-            matrix.buffer.view(np.uint8)[...] = buffers[matrix].cpu().numpy()
+            if matrix.dtype not in FOUR_BIT:  # No result has 4 bits.
+                matrix.buffer.view(np.uint8)[...] = buffers[matrix].cpu().numpy()
 
     def _upload(self, matrix):
         raw = matrix.buffer.view(np.uint8)

@@ -13,6 +13,7 @@ from support.products import Product, default_result
 from tilegemm._inspect import Inspector
 
 BLOCK = 128
+MICROSCALES = ("microscale_a", "microscale_b")
 # The elements that share a value, along each dimension. None stands for all of them.
 SPREADS = {
     "tensor": (None, None),
@@ -22,6 +23,8 @@ SPREADS = {
     "1x128": (1, BLOCK),
     "128x128": (BLOCK, BLOCK),
 }
+# The codes along K that share a microscale of each type.
+MICROSCALE_BLOCKS = {"e8m0": 32, "e4m3": 16}
 
 
 def _silu(x):
@@ -60,6 +63,9 @@ class Layer(Product):
     offsets_dtype: str = "s32"
     inputs: View = DENSE
     fast_accum: bool = False
+    # A key of MICROSCALE_BLOCKS, and how those of A and of B lie.
+    microscales: str | None = None
+    microscale_views: tuple[View, View] = (DENSE, View("t"))
 
     def arguments(self):
         rng = np.random.default_rng(self.seed)
@@ -76,8 +82,13 @@ class Layer(Product):
     def _tensors(self, rng, m, n, k):
         count = self.groups if self.form == "batch" else len(self.groups or ())
         stacked = {
-            "batch": ("a", "b", "out", "bias", "scale_a", "scale_b"),
-            "rows": ("b", "scale_b", *(["bias"] if self.bias in ("column", "tensor") else [])),
+            "batch": ("a", "b", "out", "bias", "scale_a", "scale_b", *MICROSCALES),
+            "rows": (
+                "b",
+                "scale_b",
+                "microscale_b",
+                *(["bias"] if self.bias in ("column", "tensor") else []),
+            ),
             "k": ("out", "bias", "scale_a", "scale_b"),
         }.get(self.form, ())
 
@@ -108,6 +119,11 @@ class Layer(Product):
             if spread := SPREADS.get(getattr(self, name)):
                 shape = (-(-s // b) if b else 1 for s, b in zip(whole, spread, strict=True))
                 tensors[name] = matrix(name, dtype, tuple(shape), self.inputs, draw)
+        if self.microscales:
+            blocks = -(-k // MICROSCALE_BLOCKS[self.microscales])
+            shapes = (m, blocks), (blocks, n)
+            for name, shape, view in zip(MICROSCALES, shapes, self.microscale_views, strict=True):
+                tensors[name] = matrix(name, self.microscales, shape, view, scales)
         return tensors
 
     @property
@@ -135,7 +151,8 @@ class Layer(Product):
         return [out.values() for out in outs]
 
     def _expected(self, arguments):
-        names = [n for n in ("a", "b", "out", "bias", "scale_a", "scale_b") if n in arguments]
+        known = "a", "b", "out", "bias", "scale_a", "scale_b", *MICROSCALES
+        names = [name for name in known if name in arguments]
         if self.form == "list":
             members = zip(*(arguments[name] for name in names), strict=True)
             return [
@@ -178,6 +195,10 @@ class Layer(Product):
                     np.arange(s) // (b or 2**40) for s, b in zip(whole, spread, strict=True)
                 )
                 values[name] = values[name][..., rows[:, None], columns]
+        if self.microscales:
+            blocks = np.arange(k) // MICROSCALE_BLOCKS[self.microscales]
+            values["a"] = values["a"] * values.pop("microscale_a")[..., blocks]
+            values["b"] = values["b"] * values.pop("microscale_b")[..., blocks, :]
         return values
 
     def _product(self, a, b, out, bias=0.0, scale_a=1.0, scale_b=1.0):
