@@ -15,6 +15,7 @@ Python_add_library(TileGemmPython MODULE
   native/Matmul.cpp
   native/Module.cpp
   native/Plan.cpp
+  native/Rehearsal.cpp
   native/Tables.cpp
   native/Tensor.cpp
   native/Torch.cpp

@@ -13,8 +13,8 @@
 
 using namespace tilegemm;
 
-static Result<std::string> compile(const char *source, const char *config,
-                                   int device, tilegemm_kernel **kernel) {
+static Status compile(const char *source, const char *config, int device,
+                      tilegemm_kernel **kernel) {
   TILEGEMM_TRY(checkGiven(kernel, "kernel"));
   *kernel = nullptr;
   TILEGEMM_TRY(checkGiven(source, "source"));
@@ -22,17 +22,17 @@ static Result<std::string> compile(const char *source, const char *config,
   TILEGEMM_TRY_ASSIGN(DeviceInfo gpu, Device::describe(device));
   TILEGEMM_TRY_ASSIGN(Target target, resolveTarget("native", &gpu));
   TILEGEMM_TRY_ASSIGN(DiskCache cache, DiskCache::fromEnvironment());
-  TILEGEMM_TRY_ASSIGN(Variant variant,
-                      cache.findOrCompile(keyOf(source, target, pins), [&] {
-                        return compileSource(source, "source", target, pins);
-                      }));
-  return encodeBundle({{std::move(variant)}});
+  auto load = [&](const Variant &variant) {
+    std::string bundle = encodeBundle({{variant}});
+    return statusOf(
+        tilegemm_load(bundle.data(), bundle.size(), device, kernel));
+  };
+  return cache.load(
+      keyOf(source, target, pins), gpu,
+      [&] { return compileSource(source, "source", target, pins); }, load);
 }
 
 const tilegemm_error *tilegemm_compile(const char *source, const char *config,
                                        int device, tilegemm_kernel **kernel) {
-  Result<std::string> bundle = compile(source, config, device, kernel);
-  if (!bundle)
-    return report(bundle.error());
-  return tilegemm_load(bundle->data(), bundle->size(), device, kernel);
+  return report(compile(source, config, device, kernel));
 }

@@ -24,6 +24,14 @@ inline const tilegemm_error *report(const Status &status) {
   return &error;
 }
 
+/// The inverse of report.
+inline Status statusOf(const tilegemm_error *error) {
+  if (!error)
+    return {};
+  return makeError(static_cast<ErrorKind>(error->code - TILEGEMM_INVALID),
+                   error->message);
+}
+
 Status checkGiven(const auto *pointer, std::string_view name) {
   return pointer ? Status() : makeError("'", name, "' must not be null");
 }

@@ -68,7 +68,8 @@ static Product productOf(const Signature &signature, ValueRange arguments) {
 }
 
 OwningOpRef<ModuleOp> tilegemm::buildMatmul(MLIRContext *context,
-                                            const Signature &signature) {
+                                            const Signature &signature,
+                                            StringRef name) {
   context->loadDialect<GemmDialect, arith::ArithDialect, func::FuncDialect,
                        math::MathDialect>();
   Emitter e(NameLoc::get(StringAttr::get(context, "matmul")), context);
@@ -78,8 +79,7 @@ OwningOpRef<ModuleOp> tilegemm::buildMatmul(MLIRContext *context,
     types.push_back(typeOf(context, spec));
 
   e.setInsertionPointToStart(module->getBody());
-  auto function =
-      func::FuncOp::create(e, "matmul", e.getFunctionType(types, {}));
+  auto function = func::FuncOp::create(e, name, e.getFunctionType(types, {}));
   for (auto [index, spec] : llvm::enumerate(signature.arguments))
     if (auto memref = dyn_cast<MemRefType>(types[index]);
         memref && !memref.hasStaticShape())

@@ -11,7 +11,8 @@ namespace tilegemm {
 
 /// See Program::build.
 mlir::OwningOpRef<mlir::ModuleOp> buildMatmul(mlir::MLIRContext *context,
-                                              const Signature &signature);
+                                              const Signature &signature,
+                                              llvm::StringRef name);
 
 } // namespace tilegemm
 

@@ -88,11 +88,12 @@ Result<Program> Program::parse(std::string_view source, std::string_view name) {
   return Program(std::move(state));
 }
 
-Result<Program> Program::build(const Signature &signature) {
+Result<Program> Program::build(const Signature &signature,
+                               std::string_view name) {
   Problem problem = problemOf(signature, {});
   TILEGEMM_TRY(checkTypes(problem));
   auto state = std::make_unique<State>();
-  state->module = buildMatmul(&state->context, signature);
+  state->module = buildMatmul(&state->context, signature, name);
   if (failed(verify(*state->module)))
     return state->takeErrors();
   return Program(std::move(state));

@@ -345,10 +345,13 @@ Table::Row Table::multiplies() {
   using namespace NVVM;
   return Switch(op)
       .Case([](ConvertFloatToTF32Op op) -> Row {
-        if (op.getRnd() != FPRoundingMode::RNA || op.getRelu() ||
-            op.getSat() != SaturationMode::NONE)
+        if (op.getRelu() || op.getSat() != SaturationMode::NONE)
           return std::nullopt;
-        return perThread<convertToTf32>(op.getSrc());
+        if (op.getRnd() == FPRoundingMode::RN)
+          return perThread<convertToEvenTf32>(op.getSrc());
+        if (op.getRnd() == FPRoundingMode::RNA)
+          return perThread<convertToTf32>(op.getSrc());
+        return std::nullopt;
       })
       .Case([&](ConvertF32x2ToF8x2Op op) -> Row {
         std::optional<ElementType> type = gemm::toElementType(op.getDstTy());

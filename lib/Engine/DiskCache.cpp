@@ -3,7 +3,9 @@
 #include "tilegemm/Engine/DiskCache.h"
 
 #include "BuildId.h"
+#include "tilegemm/Engine/Ptxas.h"
 #include "tilegemm/Manifest/ManifestFields.h"
+#include "tilegemm/Support/Parallel.h"
 #include "tilegemm/Support/Try.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CachePruning.h"
@@ -149,4 +151,47 @@ Result<Variant> DiskCache::findOrCompile(
   TILEGEMM_TRY_ASSIGN(Variant variant, compile());
   add(*this, name, encodeBundle({{variant}, key}));
   return variant;
+}
+
+//===----------------------------------------------------------------------===//
+// Machine code
+//===----------------------------------------------------------------------===//
+
+/// The driver gives back only relocatable machine code, which is slower.
+static Result<Variant> assemble(Variant variant, int gpuVersion) {
+  const char *named = getenv("TILEGEMM_PTXAS");
+  TILEGEMM_TRY_ASSIGN(Ptxas ptxas,
+                      named ? Ptxas{llvm::StringRef(named).trim().str()}
+                            : Ptxas::find());
+  ptxas.isQuiet = true;
+  std::vector<Result<std::string>> cubins(variant.kernels.size());
+  parallelFor(cubins.size(), [&](size_t i) {
+    cubins[i] =
+        ptxas.assemble(variant.kernels[i].ptx, variant.arch(), gpuVersion);
+  });
+  for (size_t i = 0; i < cubins.size(); ++i) {
+    TILEGEMM_TRY_ASSIGN(variant.kernels[i].ptx, std::move(cubins[i]));
+  }
+  return variant;
+}
+
+Status
+DiskCache::load(const std::string &key, const DeviceInfo &gpu,
+                const std::function<Result<Variant>()> &compile,
+                const std::function<Status(const Variant &)> &use) const {
+  std::optional<Result<Variant>> withPtx;
+  auto findPtx = [&]() -> const Result<Variant> & {
+    return withPtx ? *withPtx : withPtx.emplace(findOrCompile(key, compile));
+  };
+  auto assembleAnew = [&]() -> Result<Variant> {
+    TILEGEMM_TRY(findPtx());
+    return assemble(*findPtx(), gpu.version);
+  };
+  if (!folder.empty())
+    if (Result<Variant> assembled =
+            findOrCompile(concat(key, "-sm_", gpu.version), assembleAnew);
+        assembled && use(*assembled))
+      return {};
+  TILEGEMM_TRY(findPtx());
+  return use(*findPtx());
 }

@@ -2,7 +2,7 @@
 //
 // A call goes through three tables. Its options give a Setup, which holds
 // them parsed; the setup remembers the kernel of each recent problem; and a
-// new problem is planned, which usually leads to a kernel that exists already.
+// new problem takes a kernel of its family, which usually exists already.
 // One that does not is taken from the disk cache, or else compiled.
 //
 //===----------------------------------------------------------------------===//
@@ -12,15 +12,18 @@
 #include "tilegemm/Compiler/Program.h"
 #include "tilegemm/Engine/DiskCache.h"
 #include "tilegemm/Engine/SourceKernel.h"
-#include "tilegemm/Planner/Planner.h"
+#include "tilegemm/Planner/Family.h"
 #include "tilegemm/Runtime/Binding.h"
 #include "tilegemm/Runtime/Kernel.h"
+#include "tilegemm/Support/Parallel.h"
 #include "tilegemm/Support/Try.h"
 #include "tilegemm/Tuning/TuningTable.h"
+#include "llvm/Support/FileSystem.h"
 
 #include <atomic>
 #include <map>
 #include <mutex>
+#include <set>
 #include <tuple>
 
 using namespace tilegemm;
@@ -55,8 +58,12 @@ Result<Target> tilegemm::targetOfCall(const MatmulOptions &options) {
 }
 
 namespace {
+using KernelKey = std::tuple<Device *, Target, Signature, Config>;
+
 /// A kernel for a GPU or for the emulator, or neither until it is compiled.
 struct CompiledKernel {
+  const KernelKey *key = nullptr;
+  std::string name;
   /// Held while compiling, so that other kernels can be launched meanwhile.
   std::mutex mutex;
   std::optional<Kernel> loaded;
@@ -69,9 +76,18 @@ struct Setup {
   Device *device = nullptr;
   Target target;
   Config pins;
-  TuningTable tuning;
+  /// Tuning replaces it while other threads may be reading it.
+  std::shared_ptr<const TuningTable> tuning;
   std::map<Signature, std::map<Sizes, const CompiledKernel *>> recent;
   size_t remembered = 0;
+};
+
+/// The kernel for a call, before it is compiled.
+struct Choice {
+  Signature signature;
+  Problem problem;
+  Plan plan;
+  ChosenBy chosenBy;
 };
 
 /// The device, SM count, target, config and tuning file of a call. It is stored
@@ -79,29 +95,42 @@ struct Setup {
 template <typename Text>
 using SetupKey = std::tuple<Device *, std::optional<int>, Text, Text, Text>;
 
-using KernelKey = std::tuple<Device *, Target, Signature, Config>;
-
 /// The source, the target, the SM count, the config, and whether to emulate.
 using SourceKey =
     std::tuple<std::string, std::string, std::optional<int>, std::string, bool>;
 } // namespace
 
+static Result<std::shared_ptr<const TuningTable>>
+loadTuning(std::string_view path) {
+  TILEGEMM_TRY_ASSIGN(auto table,
+                      path.empty() ? TuningTable() : TuningTable::load(path));
+  return std::make_shared<const TuningTable>(std::move(table));
+}
+
 static Result<Setup> makeSetup(Device *device, const MatmulOptions &options) {
   Setup setup;
   setup.device = device;
   TILEGEMM_TRY_ASSIGN(setup.pins, parseConfig(options.config));
-  if (!options.tuningFile.empty()) {
-    TILEGEMM_TRY_ASSIGN(setup.tuning, TuningTable::load(options.tuningFile));
-  }
+  TILEGEMM_TRY_ASSIGN(setup.tuning, loadTuning(options.tuningFile));
   TILEGEMM_TRY_ASSIGN(setup.target, targetOfCall(options));
   if (device)
     TILEGEMM_TRY(device->checkRuns(*setup.target.arch));
   return setup;
 }
 
-static Result<Program> lower(const KernelKey &key) {
+static Sizes sizesOfCall(const Arrangement &call) {
+  return sizesOf(call.signature.grouping, call.signature.arguments,
+                 call.arguments);
+}
+
+static bool hasEmptyResult(const Arrangement &call) {
+  return std::ranges::all_of(matricesOf(call.arguments[positionOf(Part::C)]),
+                             &MatrixRef::empty);
+}
+
+static Result<Program> lower(const KernelKey &key, std::string_view name) {
   const auto &[device, target, signature, config] = key;
-  TILEGEMM_TRY_ASSIGN(auto program, Program::build(signature));
+  TILEGEMM_TRY_ASSIGN(auto program, Program::build(signature, name));
   // A call on a GPU is waiting. The emulator is there to check all it can.
   if (device)
     program.skipVerifying();
@@ -109,46 +138,50 @@ static Result<Program> lower(const KernelKey &key) {
   return program;
 }
 
-static Status compile(const KernelKey &key, CompiledKernel &kernel) {
+static Result<Kernel> load(const KernelKey &key, std::string_view name) {
   const auto &[device, target, signature, config] = key;
-  if (!device) {
-    TILEGEMM_TRY_ASSIGN(Program program, lower(key));
-    TILEGEMM_TRY_ASSIGN(kernel.emulated, EmulatedKernel::compile(program));
-    return {};
-  }
   auto compileAnew = [&]() -> Result<Variant> {
-    TILEGEMM_TRY_ASSIGN(Program program, lower(key));
+    TILEGEMM_TRY_ASSIGN(Program program, lower(key, name));
     return variantOf(program, target);
   };
+  std::optional<Kernel> kernel;
+  auto loadKernel = [&](const Variant &variant) -> Status {
+    const auto &[manifest, code] = variant.kernels.front();
+    TILEGEMM_TRY_ASSIGN(kernel, Kernel::load(*device, manifest, code));
+    return {};
+  };
   TILEGEMM_TRY_ASSIGN(DiskCache cache, DiskCache::fromEnvironment());
-  TILEGEMM_TRY_ASSIGN(
-      Variant variant,
-      cache.findOrCompile(keyOf(signature, target, config), compileAnew));
-  const auto &[manifest, ptx] = variant.kernels.front();
-  TILEGEMM_TRY_ASSIGN(kernel.loaded, Kernel::load(*device, manifest, ptx));
-  return {};
+  TILEGEMM_TRY(cache.load(keyOf(signature, target, config), device->info(),
+                          compileAnew, loadKernel));
+  return std::move(*kernel);
 }
 
 struct Engine::State {
   /// Null if the result is empty.
   Result<const CompiledKernel *> kernelFor(const Arrangement &call,
                                            const MatmulOptions &options);
-  /// Needs `mutex` to be held.
-  Result<Setup *> setupFor(const MatmulOptions &options);
-  /// Needs `mutex` not to be held.
-  Result<const CompiledKernel *> planAndCompile(const Setup &setup,
-                                                const Signature &signature,
-                                                const Problem &problem);
+  /// Needs `mutex` to be held. The others need it not to be.
+  Result<Setup *> findSetup(const MatmulOptions &options);
+  Result<Setup *> setupFor(const MatmulOptions &options) {
+    std::scoped_lock lock(mutex);
+    return findSetup(options);
+  }
+  /// `call` has passed checkCall.
+  Result<Choice> choose(const Setup &setup, const Arrangement &call);
+  Result<CompiledKernel *> findKernel(const Setup &setup,
+                                      const Arrangement &call);
+  Status compile(CompiledKernel &kernel);
 
   /// Guards the tables. Setups and kernels are never removed.
   std::mutex mutex;
   std::map<SetupKey<std::string>, Setup, std::less<>> setups;
   std::map<KernelKey, CompiledKernel> kernels;
   std::map<SourceKey, std::unique_ptr<SourceKernel>> sources;
+  std::set<CompiledKernel *> requested;
   std::atomic<int64_t> compiled = 0;
 };
 
-Result<Setup *> Engine::State::setupFor(const MatmulOptions &options) {
+Result<Setup *> Engine::State::findSetup(const MatmulOptions &options) {
   Device *device = nullptr;
   if (!options.emulate) {
     TILEGEMM_TRY_ASSIGN(device, Device::open(options.device, options.stream));
@@ -161,34 +194,66 @@ Result<Setup *> Engine::State::setupFor(const MatmulOptions &options) {
   return &setups.emplace(key, std::move(setup)).first->second;
 }
 
-Result<const CompiledKernel *>
-Engine::State::planAndCompile(const Setup &setup, const Signature &signature,
-                              const Problem &problem) {
-  TILEGEMM_TRY_ASSIGN(Config pins,
-                      setup.tuning.refine(problem, setup.target, setup.pins));
-  TILEGEMM_TRY_ASSIGN(auto config, chooseForCall(problem, setup.target, pins));
-  KernelKey key = {setup.device, setup.target, signature, config};
-
+Result<Choice> Engine::State::choose(const Setup &setup,
+                                     const Arrangement &call) {
   std::unique_lock lock(mutex);
-  CompiledKernel &kernel = kernels[key];
+  std::shared_ptr<const TuningTable> tuning = setup.tuning;
   lock.unlock();
 
-  std::lock_guard compiling(kernel.mutex);
-  if (!kernel.loaded && !kernel.emulated) {
-    TILEGEMM_TRY(::compile(key, kernel));
-    ++compiled;
+  Sizes sizes = sizesOfCall(call);
+  Choice choice = {
+      call.signature, problemOf(call.signature, sizes), {}, ChosenBy::Family};
+  TILEGEMM_TRY(checkTypes(choice.problem));
+  TILEGEMM_TRY_ASSIGN(Config pins,
+                      tuning->refine(choice.problem, setup.target, setup.pins));
+  // Pins may rely on the very alignment that the call has.
+  Config unpinned;
+  unpinned.batchInvariant = pins.batchInvariant;
+  if (pins == unpinned) {
+    choice.signature = sharedSignature(call.signature, sizes);
+    choice.problem = problemOf(choice.signature, sizes);
+  } else if (pins.tile) {
+    choice.chosenBy = pins == setup.pins ? ChosenBy::Pins : ChosenBy::Tuning;
   }
-  return &kernel;
+  TILEGEMM_TRY_ASSIGN(choice.plan,
+                      chooseForCall(choice.problem, setup.target, pins));
+  return choice;
+}
+
+Result<CompiledKernel *> Engine::State::findKernel(const Setup &setup,
+                                                   const Arrangement &call) {
+  TILEGEMM_TRY_ASSIGN(Choice choice, choose(setup, call));
+  std::scoped_lock lock(mutex);
+  auto [entry, isNew] = kernels.try_emplace(
+      {setup.device, setup.target, choice.signature, choice.plan.config()});
+  if (isNew) {
+    entry->second.key = &entry->first;
+    entry->second.name = kernelName(choice.problem, choice.plan);
+  }
+  return &entry->second;
+}
+
+Status Engine::State::compile(CompiledKernel &kernel) {
+  std::scoped_lock compiling(kernel.mutex);
+  if (kernel.loaded || kernel.emulated)
+    return {};
+  if (std::get<Device *>(*kernel.key)) {
+    TILEGEMM_TRY_ASSIGN(kernel.loaded, load(*kernel.key, kernel.name));
+  } else {
+    TILEGEMM_TRY_ASSIGN(Program program, lower(*kernel.key, kernel.name));
+    TILEGEMM_TRY_ASSIGN(kernel.emulated, EmulatedKernel::compile(program));
+  }
+  ++compiled;
+  return {};
 }
 
 Result<const CompiledKernel *>
 Engine::State::kernelFor(const Arrangement &call,
                          const MatmulOptions &options) {
   const Signature &signature = call.signature;
-  Sizes sizes =
-      sizesOf(signature.grouping, signature.arguments, call.arguments);
+  Sizes sizes = sizesOfCall(call);
   std::unique_lock lock(mutex);
-  TILEGEMM_TRY_ASSIGN(Setup * setup, setupFor(options));
+  TILEGEMM_TRY_ASSIGN(Setup * setup, findSetup(options));
   if (auto known = setup->recent.find(signature); known != setup->recent.end())
     if (auto found = known->second.find(sizes); found != known->second.end())
       return found->second;
@@ -196,16 +261,13 @@ Engine::State::kernelFor(const Arrangement &call,
 
   // Refuse what we can before compiling. A launch checks the matrices again.
   TILEGEMM_TRY(checkCall(call));
-  if (std::ranges::all_of(matricesOf(call.arguments[positionOf(Part::C)]),
-                          &MatrixRef::empty))
+  if (hasEmptyResult(call))
     return nullptr;
-  Problem problem = problemOf(signature, sizes);
-  TILEGEMM_TRY(checkTypes(problem));
   if (options.emulate)
     TILEGEMM_TRY(
         checkEmulationLimit(sizes, signature.grouping, *options.emulate));
-  TILEGEMM_TRY_ASSIGN(const auto *kernel,
-                      planAndCompile(*setup, signature, problem));
+  TILEGEMM_TRY_ASSIGN(CompiledKernel * kernel, findKernel(*setup, call));
+  TILEGEMM_TRY(compile(*kernel));
 
   lock.lock();
   if (++setup->remembered > kMaxRememberedProblems) {
@@ -213,6 +275,12 @@ Engine::State::kernelFor(const Arrangement &call,
     setup->remembered = 1;
   }
   return setup->recent[signature][sizes] = kernel;
+}
+
+static Result<Arrangement> arrangeAndCheck(const Call &call) {
+  TILEGEMM_TRY_ASSIGN(Arrangement arranged, arrange(call));
+  TILEGEMM_TRY(checkCall(arranged));
+  return arranged;
 }
 
 Engine::Engine() : state(std::make_unique<State>()) {}
@@ -248,6 +316,100 @@ Result<int64_t> Engine::workspaceBytes(const Call &call,
   TILEGEMM_TRY_ASSIGN(Binding binding,
                       bindArguments(manifest, arranged.arguments));
   return tilegemm::workspaceBytes(binding.size);
+}
+
+Result<Plan> Engine::choose(const Call &call, const MatmulOptions &options) {
+  TILEGEMM_TRY_ASSIGN(Arrangement arranged, arrangeAndCheck(call));
+  TILEGEMM_TRY_ASSIGN(const Setup *setup, state->setupFor(options));
+  TILEGEMM_TRY_ASSIGN(Choice choice, state->choose(*setup, arranged));
+  return choice.plan;
+}
+
+Result<std::optional<Explanation>>
+Engine::explain(const Call &call, const MatmulOptions &options) {
+  TILEGEMM_TRY_ASSIGN(Arrangement arranged, arrangeAndCheck(call));
+  if (hasEmptyResult(arranged))
+    return std::optional<Explanation>();
+  TILEGEMM_TRY_ASSIGN(const Setup *setup, state->setupFor(options));
+  TILEGEMM_TRY_ASSIGN(Choice choice, state->choose(*setup, arranged));
+  TILEGEMM_TRY_ASSIGN(Explanation explanation,
+                      explainChoice(choice.problem, setup->target, setup->pins,
+                                    choice.plan, choice.chosenBy));
+  return std::optional(std::move(explanation));
+}
+
+Result<std::vector<Trial>>
+Engine::tune(const Call &call, const MatmulOptions &options, size_t count) {
+  TILEGEMM_TRY_ASSIGN(Arrangement arranged, arrangeAndCheck(call));
+  if (hasEmptyResult(arranged))
+    return std::vector<Trial>();
+  // A damaged file should not come to light only after the timing.
+  std::string_view path = options.tuningFile;
+  if (llvm::sys::fs::exists(path))
+    TILEGEMM_TRY(TuningTable::load(path));
+  MatmulOptions untuned = options;
+  untuned.tuningFile = {};
+  TILEGEMM_TRY_ASSIGN(const Setup *setup, state->setupFor(untuned));
+  TILEGEMM_TRY_ASSIGN(Choice usual, state->choose(*setup, arranged));
+
+  Problem problem = problemOf(arranged.signature, sizesOfCall(arranged));
+  TILEGEMM_TRY_ASSIGN(auto candidates,
+                      rankCandidates(problem, setup->target, setup->pins));
+  candidates.resize(std::min(count, candidates.size()));
+  if (auto same = rankCandidates(problem, setup->target, usual.plan.config());
+      same &&
+      !std::ranges::count(candidates, usual.plan.config(), &Candidate::config))
+    candidates.push_back(same->front());
+  TILEGEMM_TRY_ASSIGN(auto stopwatch,
+                      Stopwatch::create(*setup->device, arranged.arguments));
+  auto loadCandidate = [&](const Config &config) -> Result<Kernel> {
+    TILEGEMM_TRY_ASSIGN(Plan plan,
+                        chooseForCall(problem, setup->target, config));
+    return load({setup->device, setup->target, arranged.signature, config},
+                kernelName(problem, plan));
+  };
+  TILEGEMM_TRY_ASSIGN(auto trials,
+                      runTrials(candidates, stopwatch, loadCandidate));
+  const auto &[fastest, us] = fastestOf(trials);
+  TILEGEMM_TRY(
+      TuningTable::record(path, problem, setup->target, fastest.config, *us));
+
+  TILEGEMM_TRY_ASSIGN(auto table, loadTuning(path));
+  std::scoped_lock lock(state->mutex);
+  for (auto &[key, other] : state->setups) {
+    if (llvm::sys::fs::equivalent(std::get<4>(key), path)) {
+      other.tuning = table;
+      other.recent.clear();
+    }
+  }
+  return trials;
+}
+
+Status Engine::request(const Call &call, const MatmulOptions &options) {
+  TILEGEMM_TRY_ASSIGN(Arrangement arranged, arrangeAndCheck(call));
+  if (hasEmptyResult(arranged))
+    return {};
+  TILEGEMM_TRY_ASSIGN(const Setup *setup, state->setupFor(options));
+  TILEGEMM_TRY_ASSIGN(auto *kernel, state->findKernel(*setup, arranged));
+  std::scoped_lock lock(state->mutex);
+  state->requested.insert(kernel);
+  return {};
+}
+
+Status Engine::compileRequested() {
+  std::unique_lock lock(state->mutex);
+  std::vector kernels(state->requested.begin(), state->requested.end());
+  lock.unlock();
+  std::vector<Status> outcomes(kernels.size());
+  parallelFor(kernels.size(),
+              [&](size_t i) { outcomes[i] = state->compile(*kernels[i]); });
+  // Until now, another thread that has requested one of them waits for it too.
+  lock.lock();
+  for (CompiledKernel *kernel : kernels)
+    state->requested.erase(kernel);
+  for (const Status &outcome : outcomes)
+    TILEGEMM_TRY(outcome);
+  return {};
 }
 
 Result<SourceKernel *> Engine::compile(std::string_view source,

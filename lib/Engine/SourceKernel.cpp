@@ -77,8 +77,16 @@ SourceKernel::State::loadedOn(const Device &device) {
   // The bundle's own refusal would speak of the tools' flags.
   for (const KernelImage &image : variant->kernels)
     TILEGEMM_TRY(device.checkRuns(image.manifest));
-  TILEGEMM_TRY_ASSIGN(auto bundle, LoadedBundle::load(device, {{*variant}}));
-  return &loaded.emplace(&device, std::move(bundle)).first->second;
+  auto loadBundle = [&](const Variant &own) -> Status {
+    TILEGEMM_TRY_ASSIGN(auto bundle, LoadedBundle::load(device, {{own}}));
+    loaded.emplace(&device, std::move(bundle));
+    return {};
+  };
+  TILEGEMM_TRY_ASSIGN(DiskCache cache, DiskCache::fromEnvironment());
+  TILEGEMM_TRY(cache.load(
+      keyOf(text, target, pins), device.info(),
+      [&] { return Result<Variant>(*variant); }, loadBundle));
+  return &loaded.at(&device);
 }
 
 Result<const EmulatedKernel *>

@@ -2,18 +2,21 @@ add_tilegemm_library(TileGemmPlanner
   AtomSelection.cpp
   Candidates.cpp
   CostModel.cpp
-  DynamicM.cpp
   ExpectedWork.cpp
+  Family.cpp
   Legality.cpp
   Microscaled.cpp
   NormalizedRhs.cpp
   PackedLhs.cpp
+  Palette.cpp
   Plan.cpp
   Planner.cpp
   ProgramPlans.cpp
   Registers.cpp
+  RowRanges.cpp
   StepCost.cpp
   StreamedLhs.cpp
+  SummationOrder.cpp
   VectorTiles.cpp
   LINK TileGemmProblem)
 

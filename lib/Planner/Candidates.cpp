@@ -6,6 +6,7 @@
 #include "Legality.h"
 #include "Microscaled.h"
 #include "StreamedLhs.h"
+#include "SummationOrder.h"
 #include "VectorTiles.h"
 #include "tilegemm/Hardware/VectorTiling.h"
 
@@ -66,6 +67,15 @@ struct Enumerator {
 };
 } // namespace
 
+/// Whether the plan stays off the SMs that must be left free.
+static bool keepsSmsFree(const Plan &plan, const Problem &problem,
+                         const Target &target) {
+  if (!target.leavesSmsFree)
+    return true;
+  Result<GridSize> size = plan.sizeGrid(problem);
+  return size && size->blocks <= target.smCount;
+}
+
 /// Those of `sizes` that fall short of `extent`, and the least multiple of
 /// `unit` that covers it.
 std::vector<int64_t> Enumerator::sizesAlong(int64_t extent, int64_t unit,
@@ -119,6 +129,10 @@ std::vector<Shape> Enumerator::tiles() const {
   if (problem.microscales)
     steps = microscaledSteps(problem);
   steps.erase(std::unique(steps.begin(), steps.end()), steps.end());
+  if (std::optional<int64_t> step = invariantStep(problem, atom, pins))
+    steps = {*step};
+  else if (!packs && !problem.microscales)
+    steps = sizesAlong(shape.k, atom.k, steps);
 
   // Other widths would meet the scales' blocks at ever different places.
   if (problem.hasBlockScales && breadth != Breadth::Anything)
@@ -133,9 +147,7 @@ std::vector<Shape> Enumerator::tiles() const {
         m > roundUp(std::max<int64_t>(shape.m, 1), atom.n))
       continue;
     for (int64_t n : cols)
-      for (int64_t k : packs || problem.microscales
-                           ? steps
-                           : sizesAlong(shape.k, atom.k, steps))
+      for (int64_t k : steps)
         tiles.push_back({m, n, k});
   }
   return tiles;
@@ -454,10 +466,13 @@ void tilegemm::enumeratePlans(const Problem &asked, const Target &target,
   }
 }
 
-bool tilegemm::keepsSmsFree(const Plan &plan, const Problem &problem,
-                            const Target &target) {
-  if (!target.leavesSmsFree)
-    return true;
-  Result<GridSize> size = plan.sizeGrid(problem);
-  return size && size->blocks <= target.smCount;
+bool tilegemm::suitsSizes(const Plan &plan, const Problem &problem,
+                          const Target &target) {
+  const auto &[m, n, k] = problem.shape;
+  // The cost model knows nothing of K splits without a step.
+  return plan.sizeGrid(problem) && keepsSmsFree(plan, problem, target) &&
+         plan.grid.splitK <=
+             std::max<int64_t>(ceilDiv(k, plan.grid.tile.k), 1) &&
+         (plan.lhsLoad != Load::Repack || m * k <= kMaxRepackedElements) &&
+         (plan.rhsLoad != Load::Repack || n * k <= kMaxRepackedElements);
 }

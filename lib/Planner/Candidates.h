@@ -19,15 +19,14 @@ inline bool choosesDependentLaunch(const Target &target, const Config &pins) {
 void enumeratePlans(const Problem &problem, const Target &target,
                     const Atom &atom, const Config &pins, Ranking &ranking);
 
-/// The first of rankPlans, without the work of ranking the rest or of saying
-/// why there is none.
-std::optional<Plan> bestPlan(const Problem &problem, const Target &target,
-                             const Config &pins);
+/// The first `count` of rankPlans that differ in their tile or their schedule,
+/// without the work of ranking the rest or of saying why there is none.
+std::vector<Plan> fastestPlans(const Problem &problem, const Target &target,
+                               const Config &pins, size_t count);
 
-/// Whether the plan stays off the SMs that must be left free for `problem`,
-/// which is in the plan's orientation.
-bool keepsSmsFree(const Plan &plan, const Problem &problem,
-                  const Target &target);
+/// Whether a plan that was made for other sizes can serve `problem`, which is
+/// in the plan's orientation.
+bool suitsSizes(const Plan &plan, const Problem &problem, const Target &target);
 
 } // namespace tilegemm
 

@@ -19,8 +19,6 @@ static constexpr int kWgmmaOverhead = 32;
 static constexpr int kMaxSpills = 96;
 /// The largest cluster that every GPU with clusters can launch.
 static constexpr int kMaxClusterSize = 8;
-/// Bounds the unrolled main loop, and so the time that it takes to compile.
-static constexpr int kMaxAtomsAlongK = 16;
 
 template <typename... Parts>
 bool Legality::reject(Rule rule, const Plan &plan, const Parts &...reason) {

@@ -18,6 +18,8 @@ namespace tilegemm {
 
 inline constexpr int kMinStages = 2;
 inline constexpr int kMaxMultiplyingWarps = 16;
+/// Bounds the unrolled main loop, and so the time that it takes to compile.
+inline constexpr int kMaxAtomsAlongK = 16;
 /// The bytes of K over which a truncated sum stays accurate.
 inline constexpr int kMaxTruncatedBytes = 128;
 

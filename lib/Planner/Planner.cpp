@@ -5,6 +5,7 @@
 #include "Candidates.h"
 #include "ProgramPlans.h"
 #include "Registers.h"
+#include "SummationOrder.h"
 #include "tilegemm/Planner/AtomSelection.h"
 #include "tilegemm/Planner/CostModel.h"
 #include "tilegemm/Support/Try.h"
@@ -24,7 +25,8 @@ static constexpr size_t kUsualMostPlans = 1 << 15;
 
 /// The legal plans with their times, in no order and perhaps none.
 static Result<Ranking> score(const Problem &problem, const Target &target,
-                             const Config &pins) {
+                             const Config &given) {
+  TILEGEMM_TRY_ASSIGN(Config pins, pinSummationOrder(problem, target, given));
   Ranking ranking;
   if (problem.program) {
     TILEGEMM_TRY(enumerateProgramPlans(problem, target, pins, ranking));
@@ -46,13 +48,32 @@ static Result<Ranking> score(const Problem &problem, const Target &target,
   return ranking;
 }
 
-std::optional<Plan> tilegemm::bestPlan(const Problem &problem,
-                                       const Target &target,
-                                       const Config &pins) {
+std::vector<Plan> tilegemm::fastestPlans(const Problem &problem,
+                                         const Target &target,
+                                         const Config &pins, size_t count) {
   Result<Ranking> ranking = score(problem, target, pins);
-  if (!ranking || ranking->plans.empty())
-    return std::nullopt;
-  return *std::ranges::min_element(ranking->plans, {}, &Plan::predictedUs);
+  auto kindOf = [](const Plan &plan) {
+    return std::tuple(plan.swap, plan.grid.tile.m, plan.grid.tile.n,
+                      plan.grid.schedule);
+  };
+  std::vector<Plan> fastest;
+  while (ranking && fastest.size() < count) {
+    const Plan *next = nullptr;
+    for (const Plan &plan : ranking->plans)
+      if ((!next || plan.predictedUs < next->predictedUs) &&
+          !std::ranges::count(fastest, kindOf(plan), kindOf))
+        next = &plan;
+    if (!next)
+      break;
+    fastest.push_back(*next);
+  }
+  return fastest;
+}
+
+static std::optional<Plan> bestPlan(const Problem &problem,
+                                    const Target &target, const Config &pins) {
+  std::vector<Plan> fastest = fastestPlans(problem, target, pins, 1);
+  return fastest.empty() ? std::nullopt : std::optional(fastest.front());
 }
 
 std::optional<Rejection> tilegemm::nearestRejection(const Problem &problem,

@@ -38,6 +38,8 @@ struct Report {
   std::vector<Rejection> rejections;
   /// Empty unless the inputs are widened or miss the tensor cores.
   std::string fallback;
+  /// Set if the first row is a call's.
+  std::optional<ChosenBy> chosenBy = {};
 };
 } // namespace
 
@@ -53,9 +55,17 @@ static int64_t repackedBytes(const Plan &plan, const Shape &shape) {
 }
 
 static Result<Report> makeReport(Problem problem, const Target &target,
-                                 const Config &pins) {
+                                 const Config &pins,
+                                 const Plan *chosen = nullptr) {
   TILEGEMM_TRY_ASSIGN(Ranking ranking, rankPlans(problem, target, pins));
   problem = withTypicalSizes(problem);
+  if (chosen) {
+    std::erase_if(ranking.plans, [own = chosen->config()](const Plan &plan) {
+      return plan.config() == own;
+    });
+    ranking.plans.insert(ranking.plans.begin(), *chosen)->predictedUs =
+        estimate(problem, target, *chosen).totalUs();
+  }
   std::vector<Row> rows;
   for (const Plan &plan :
        llvm::ArrayRef(ranking.plans).take_front(kShownPlans)) {
@@ -153,10 +163,8 @@ static void writeWeights(json::OStream &out, const Quantization &weights) {
   out.attribute("interleaved", weights.isInterleaved);
 }
 
-Result<std::string> tilegemm::planAsJson(const Problem &problem,
-                                         const Target &target,
-                                         const Config &pins) {
-  TILEGEMM_TRY_ASSIGN(Report report, makeReport(problem, target, pins));
+static std::string toJson(const Problem &problem, const Target &target,
+                          const Report &report) {
   std::string text;
   llvm::raw_string_ostream stream(text);
   json::OStream out(stream, /*IndentSize=*/2);
@@ -178,6 +186,13 @@ Result<std::string> tilegemm::planAsJson(const Problem &problem,
       out.attribute("sm_count", target.smCount);
     });
     writeRow(out, report.rows.front());
+    if (report.chosenBy) {
+      constexpr std::array kNames = {"family", "config", "tuning"};
+      out.attribute("chosen_by", kNames[static_cast<size_t>(*report.chosenBy)]);
+      out.attribute("kernel",
+                    "tilegemm_" +
+                        kernelName(problem, report.rows.front().plan));
+    }
     if (!report.fallback.empty())
       out.attribute("fallback", report.fallback);
     out.attribute("candidates", report.legalPlans);
@@ -264,10 +279,8 @@ static std::string describeNeighbours(const Problem &problem) {
   return words.empty() ? "" : concat(", with ", llvm::join(words, " and "));
 }
 
-Result<std::string> tilegemm::planAsTable(const Problem &problem,
-                                          const Target &target,
-                                          const Config &pins) {
-  TILEGEMM_TRY_ASSIGN(Report report, makeReport(problem, target, pins));
+static std::string toTable(const Problem &problem, const Target &target,
+                           const Report &report) {
   const Row &winner = report.rows.front();
   std::string text;
   llvm::raw_string_ostream out(text);
@@ -288,10 +301,57 @@ Result<std::string> tilegemm::planAsTable(const Problem &problem,
                  report.rows.size(), report.legalPlans);
   printRows(out, report.rows);
   out << "\nChosen: " << toString(winner.config) << "\n";
+  if (report.chosenBy) {
+    constexpr std::array kReasons = {
+        "It is the fastest of the kernels that such calls share at all sizes. "
+        "To run another row, pin it or tune the call.",
+        "It is the fastest that agrees with the call's config.",
+        "The tuning file has it as the fastest that was timed."};
+    out << kReasons[static_cast<size_t>(*report.chosenBy)] << "\n";
+  }
   if (!report.rejections.empty())
     out << "\nRejected:\n";
   for (const Rejection &rejection : report.rejections)
     out << formatv("{0,6} such as {1}: {2}\n", rejection.count,
                    concat(rejection.tile), rejection.reason);
   return text;
+}
+
+//===----------------------------------------------------------------------===//
+// Entry points
+//===----------------------------------------------------------------------===//
+
+Result<std::string> tilegemm::planAsJson(const Problem &problem,
+                                         const Target &target,
+                                         const Config &pins) {
+  TILEGEMM_TRY_ASSIGN(Report report, makeReport(problem, target, pins));
+  return toJson(problem, target, report);
+}
+
+Result<std::string> tilegemm::planAsTable(const Problem &problem,
+                                          const Target &target,
+                                          const Config &pins) {
+  TILEGEMM_TRY_ASSIGN(Report report, makeReport(problem, target, pins));
+  return toTable(problem, target, report);
+}
+
+Result<Explanation> tilegemm::explainChoice(const Problem &problem,
+                                            const Target &target,
+                                            const Config &pins,
+                                            const Plan &plan,
+                                            ChosenBy chosenBy) {
+  TILEGEMM_TRY_ASSIGN(Report report, makeReport(problem, target, pins, &plan));
+  report.chosenBy = chosenBy;
+  return Explanation{toJson(problem, target, report),
+                     toTable(problem, target, report)};
+}
+
+std::string tilegemm::kernelName(const Problem &problem, const Plan &plan) {
+  return concat(problem.grouping == Grouping::None    ? ""
+                : problem.grouping == Grouping::Batch ? "batched_"
+                                                      : "grouped_",
+                problem.halves == Grid() ? "" : "gated_", ::kindOf(plan).str(),
+                "_", nameOf(problem.a.type), "_", nameOf(problem.b.type), "_",
+                nameOf(problem.c.type), "_", *plan.config().tile, "_",
+                nameOf(plan.grid.schedule));
 }

@@ -66,13 +66,15 @@ static Status parseField(const std::string &key, const std::string &value,
                        "'; write one of ",
                        commaSeparated(kMainLoopNames, std::identity()));
     config.mainLoop = static_cast<MainLoop>(found - kMainLoopNames.begin());
-  } else if (key == "swap" || key == "pdl") {
+  } else if (key == "swap" || key == "pdl" || key == "batch_invariant") {
     bool isOn = value == "1" || value == "true";
     if (!isOn && value != "0" && value != "false")
       return makeError("bad config field '", key, "=", value, "'; write ", key,
                        "=0 or ", key, "=1");
-    (key == "swap" ? config.swap : config.pdl) = isOn;
-
+    if (key == "batch_invariant")
+      config.batchInvariant = isOn;
+    else
+      (key == "swap" ? config.swap : config.pdl) = isOn;
   } else if (key == "load_a" || key == "load_b") {
     for (Load load : {Load::Direct, Load::Realign, Load::Repack, Load::Packed})
       if (value == nameOf(load)) {
@@ -85,7 +87,8 @@ static Status parseField(const std::string &key, const std::string &value,
     return makeError(
         "unknown config field '", key,
         "'; the fields are atom, tile, warps, stages, cluster, "
-        "split_k, schedule, main_loop, swap, pdl, load_a and load_b");
+        "split_k, schedule, main_loop, swap, pdl, load_a, load_b and "
+        "batch_invariant");
   }
   return {};
 }
@@ -133,6 +136,8 @@ std::string tilegemm::toString(const Config &config) {
        {std::pair("load_a", config.loadA), std::pair("load_b", config.loadB)})
     if (load)
       add(key, std::optional(nameOf(*load)));
+  if (config.batchInvariant)
+    add("batch_invariant", std::optional(true));
   return text;
 }
 
@@ -146,6 +151,7 @@ Config tilegemm::merge(const Config &strong, const Config &weak) {
        &Config::pdl, &Config::loadA, &Config::loadB);
   if (!strong.warps && !strong.warpCount)
     fill(&Config::warps, &Config::warpCount);
+  config.batchInvariant |= weak.batchInvariant;
   return config;
 }
 

@@ -16,6 +16,7 @@ add_tilegemm_library(TileGemmRuntime
   LoadedBundle.cpp
   Module.cpp
   Overlap.cpp
+  Stopwatch.cpp
   TensorMap.cpp
   Timing.cpp
   WorkspacePool.cpp

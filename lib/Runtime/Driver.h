@@ -43,6 +43,7 @@ static_assert(CUDA_VERSION >= 12040, "cuda.h must be of CUDA 12.4 or later");
   X(cuLaunchKernelEx, 11060)                                                   \
   X(cuMemAlloc, 3020)                                                          \
   X(cuMemFree, 3020)                                                           \
+  X(cuMemcpyDtoD, 3020)                                                        \
   X(cuMemcpyDtoH, 3020)                                                        \
   X(cuMemcpyHtoD, 3020)                                                        \
   X(cuMemcpyHtoDAsync, 3020)                                                   \

@@ -66,6 +66,14 @@ struct Footprint {
 };
 } // namespace
 
+std::span<std::byte> tilegemm::memoryOf(const MatrixRef &matrix) {
+  if (matrix.empty())
+    return {};
+  Footprint bits(matrix);
+  return {reinterpret_cast<std::byte *>(bits.start / 8),
+          static_cast<size_t>(ceilDiv(bits.end(), 8) - bits.start / 8)};
+}
+
 bool tilegemm::mayOverlap(const MatrixRef &first, const MatrixRef &second) {
   if (first.empty() || second.empty())
     return false;

@@ -24,6 +24,9 @@ inline int64_t usedStride(const MatrixRef &matrix, int dim) {
 /// if its dimensions interleave.
 bool overlapsItself(const MatrixRef &matrix);
 
+/// From its lowest byte to its highest.
+std::span<std::byte> memoryOf(const MatrixRef &matrix);
+
 /// False for matrices that lie apart, and for disjoint slices of one array.
 /// True if they share memory, or interleave with no common period.
 bool mayOverlap(const MatrixRef &first, const MatrixRef &second);

@@ -2,6 +2,7 @@
 
 #include "tilegemm/Tuning/TuningTable.h"
 
+#include "Features.h"
 #include "tilegemm/Planner/Planner.h"
 #include "tilegemm/Support/File.h"
 #include "tilegemm/Support/Text.h"
@@ -23,7 +24,13 @@
 using namespace tilegemm;
 namespace json = llvm::json;
 
-static constexpr int kVersion = 1;
+/// Version 2 adds features, which a reader of version 1 would overlook.
+static constexpr int kBareVersion = 1, kVersion = 2;
+
+static TuningTable::Key keyOf(const Problem &problem, const Target &target) {
+  return {bareProductOf(problem), featuresOf(problem),
+          std::string(target.arch->name), target.smCount};
+}
 
 //===----------------------------------------------------------------------===//
 // Reading
@@ -99,6 +106,10 @@ static Status readEntry(const json::Value &entry, TuningTable::Entries &into,
   TILEGEMM_TRY_ASSIGN(problem.c, readTraits(entry, "c"));
   TILEGEMM_TRY_ASSIGN(problem.accumulator,
                       parseField(entry, "accumulator", parseElementType));
+  if (findField(entry, "features")) {
+    TILEGEMM_TRY_ASSIGN(auto text, readField<std::string>(entry, "features"));
+    key.features = normalizeName(text);
+  }
   TILEGEMM_TRY_ASSIGN(key.arch, readField<std::string>(entry, "arch"));
   TILEGEMM_TRY_ASSIGN(key.smCount, readField<int>(entry, "sm_count"));
   TuningTable::Winner winner;
@@ -159,9 +170,9 @@ static Result<TuningTable::Entries> readFile(std::string_view path) {
   Result<int64_t> version = readField<int64_t>(*root, "version");
   if (!version)
     return damaged(version.error().message);
-  if (*version != kVersion)
+  if (*version != kBareVersion && *version != kVersion)
     return makeError("the tuning file '", path, "' has version ", *version,
-                     " and this tilegemm reads version ", kVersion,
+                     " and this tilegemm reads versions up to ", kVersion,
                      "; update tilegemm, or tune again into a new file");
   const json::Value *field = findField(*root, "entries");
   const json::Array *list = field ? field->getAsArray() : nullptr;
@@ -198,8 +209,8 @@ static Status checkMatchable(const TuningTable::Key &key) {
         return makeError("it has an align_bits or extent_bits of ", bits,
                          ", not a power of two from ", bitsOf(traits.type),
                          " to ", kMaxAccessBits);
-  return checkTypes(problem.a.type, problem.b.type, problem.accumulator,
-                    problem.c.type);
+  // Features such as microscales allow other types.
+  return key.features.empty() ? checkTypes(problem) : Status();
 }
 
 std::vector<std::string> TuningTable::warnings() const {
@@ -215,7 +226,7 @@ std::vector<std::string> TuningTable::warnings() const {
 Result<Config> TuningTable::refine(const Problem &problem, const Target &target,
                                    const Config &pins) const {
   auto found =
-      entries.find({problem, std::string(target.arch->name), target.smCount});
+      entries.empty() ? entries.end() : entries.find(keyOf(problem, target));
   if (found == entries.end())
     return pins;
   const Config &tuned = found->second.config;
@@ -251,7 +262,8 @@ static json::Object writeTraits(const MatrixTraits &traits) {
 
 static json::Value writeTable(const TuningTable::Entries &entries) {
   json::Array list;
-  for (const auto &[key, winner] : entries)
+  int version = kBareVersion;
+  for (const auto &[key, winner] : entries) {
     list.push_back(json::Object{
         {"shape", concat(key.problem.shape)},
         {"a", writeTraits(key.problem.a)},
@@ -262,7 +274,12 @@ static json::Value writeTable(const TuningTable::Entries &entries) {
         {"sm_count", key.smCount},
         {"config", toString(winner.config)},
         {"measured_us", winner.measuredUs}});
-  return json::Object{{"version", kVersion}, {"entries", std::move(list)}};
+    if (!key.features.empty()) {
+      (*list.back().getAsObject())["features"] = key.features;
+      version = kVersion;
+    }
+  }
+  return json::Object{{"version", version}, {"entries", std::move(list)}};
 }
 
 /// Writes beside `path` and renames, so that no reader sees half a file.
@@ -286,8 +303,6 @@ Status TuningTable::record(std::string_view path, const Problem &problem,
   auto cannotWrite = [&](std::string_view reason) {
     return makeError("cannot write the tuning file '", path, "': ", reason);
   };
-  if (!problem.isPlain())
-    return cannotWrite("it holds only bare products; pin the config instead");
   // Writers lock the folder, since the file itself is replaced.
   std::string folder = llvm::sys::path::parent_path(path).str();
   int lock =
@@ -301,8 +316,7 @@ Status TuningTable::record(std::string_view path, const Problem &problem,
   if (llvm::sys::fs::exists(path)) {
     TILEGEMM_TRY_ASSIGN(entries, readFile(path));
   }
-  entries[{problem, std::string(target.arch->name), target.smCount}] = {
-      config, measuredUs};
+  entries[keyOf(problem, target)] = {config, measuredUs};
   if (llvm::Error error = replaceFile(path, writeTable(entries)))
     return cannotWrite(llvm::toString(std::move(error)));
   return {};

@@ -34,6 +34,11 @@ PyObject *chooseConfig(PyObject *module, PyObject *args);
 PyObject *rankCandidates(PyObject *module, PyObject *args);
 PyObject *resultType(PyObject *module, PyObject *args);
 
+PyObject *explain(PyObject *module, PyObject *callable);
+PyObject *tune(PyObject *module, PyObject *args);
+PyObject *compileAhead(PyObject *module, PyObject *callable);
+PyObject *representativeRows(PyObject *module, PyObject *args);
+
 PyObject *archs(PyObject *module, PyObject *args);
 PyObject *devices(PyObject *module, PyObject *args);
 PyObject *elementTypes(PyObject *module, PyObject *args);

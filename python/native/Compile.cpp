@@ -2,6 +2,7 @@
 
 #include "Call.h"
 #include "Framework.h"
+#include "Rehearsal.h"
 
 #include "tilegemm/Engine/SourceKernel.h"
 #include "tilegemm/Manifest/Keywords.h"
@@ -90,6 +91,8 @@ PyObject *launch(PyObject *, PyObject *args) {
   for (Py_ssize_t i = 0; i < std::ssize(arguments); ++i)
     if (!readArgument(PyList_GetItem(list, i), arguments[i], members[i]))
       return nullptr;
+  if (skipsOtherKernels())
+    return Py_NewRef(Py_None);
   Status status =
       makingRoom(framework, [&] { return kernel->launch(arguments, options); });
   return status ? Py_NewRef(Py_None) : raiseFor(status.error());

@@ -2,6 +2,7 @@
 
 #include "Call.h"
 #include "Framework.h"
+#include "Rehearsal.h"
 
 #include "tilegemm/Support/Try.h"
 
@@ -25,7 +26,7 @@ PyObject *matmul(PyObject *, PyObject *args) {
     return nullptr;
   for (const Call &launch : call.launches) {
     Status status = makingRoom(
-        call.framework, [&] { return engine().matmul(launch, call.options); });
+        call.framework, [&] { return launchProduct(launch, call.options); });
     if (!status)
       return raiseFor(status.error());
   }

@@ -4,6 +4,7 @@
 
 #include "common/Tools.h"
 #include "tilegemm/Emulator/Emulator.h"
+#include "tilegemm/Engine/Tuner.h"
 
 #include <vector>
 
@@ -33,7 +34,9 @@ static int addConstants(PyObject *module) {
   if (PyModule_AddStringConstant(module, "__version__", TILEGEMM_VERSION) < 0)
     return -1;
   if (PyModule_AddIntConstant(module, "MAX_EXTENT", tilegemm::kMaxExtent) < 0 ||
-      PyModule_AddIntConstant(module, "SCALE_BLOCK", kScaleBlock) < 0)
+      PyModule_AddIntConstant(module, "SCALE_BLOCK", kScaleBlock) < 0 ||
+      PyModule_AddIntConstant(module, "USUAL_TUNED_CANDIDATES",
+                              kUsualTunedCandidates) < 0)
     return -1;
   return PyModule_AddIntConstant(module, "DEFAULT_EMULATION_LIMIT",
                                  kDefaultEmulationLimit);
@@ -55,6 +58,10 @@ static PyMethodDef functions[] = {
     {"choose_config", chooseConfig, METH_VARARGS, nullptr},
     {"rank_candidates", rankCandidates, METH_VARARGS, nullptr},
     {"result_type", resultType, METH_VARARGS, nullptr},
+    {"explain", explain, METH_O, nullptr},
+    {"tune", tune, METH_VARARGS, nullptr},
+    {"compile_ahead", compileAhead, METH_O, nullptr},
+    {"representative_rows", representativeRows, METH_VARARGS, nullptr},
     {"archs", archs, METH_NOARGS, nullptr},
     {"devices", devices, METH_NOARGS, nullptr},
     {"element_types", elementTypes, METH_NOARGS, nullptr},

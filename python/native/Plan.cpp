@@ -1,6 +1,7 @@
 //===- Plan.cpp - The bindings that ask the planner -----------------------===//
 
 #include "Call.h"
+#include "Framework.h"
 
 #include "tilegemm/Planner/Report.h"
 #include "tilegemm/Runtime/Binding.h"
@@ -87,12 +88,10 @@ PyObject *chooseConfig(PyObject *, PyObject *args) {
   const Call *launch = readFirstLaunch(args, call);
   if (!launch)
     return nullptr;
-  Result<Config> config = withoutGil([&]() -> Result<Config> {
-    TILEGEMM_TRY_ASSIGN(Request request, requestFor(*launch, call.options));
-    return chooseForCall(request.problem, request.target, request.pins);
-  });
-  return config ? toPython(toString(*config))
-                : raise(PyExc_ValueError, config.error());
+  Result<Plan> chosen =
+      withoutGil([&] { return engine().choose(*launch, call.options); });
+  return chosen ? toPython(toString(chosen->config()))
+                : raise(PyExc_ValueError, chosen.error());
 }
 
 /// Configs as text, with their predicted microseconds.

@@ -2,7 +2,7 @@
 
 #include "TorchProduct.h"
 
-#include "Framework.h"
+#include "Rehearsal.h"
 #include "tilegemm/Support/Try.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -235,7 +235,7 @@ Status multiply(const Product &product, Options options) {
       addLaunches(std::move(translation.shared), translation.operands, call));
   setPrecision(call);
   for (const Call &launch : call.launches)
-    TILEGEMM_TRY(engine().matmul(launch, call.options));
+    TILEGEMM_TRY(launchProduct(launch, call.options));
   return {};
 }
 

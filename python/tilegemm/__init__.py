@@ -1,6 +1,7 @@
 """Matrix multiplication on NVIDIA GPUs, compiled just in time."""
 
 from tilegemm._compile import Kernel, compile
+from tilegemm._explain import explain, tune
 from tilegemm._matmul import grouped_matmul, matmul, workspace_bytes
 from tilegemm._moe import moe
 from tilegemm._native import __version__
@@ -13,11 +14,13 @@ __all__ = [
     "QuantizedTensor",
     "__version__",
     "compile",
+    "explain",
     "grouped_matmul",
     "matmul",
     "moe",
     "plan",
     "quantize",
     "quantize_rows",
+    "tune",
     "workspace_bytes",
 ]

@@ -70,7 +70,7 @@ class Inspector:
         return dict(_native.rank_candidates(*self._call))
 
     def pick(self) -> str:
-        """The config that runs. It need not be the fastest: a range of M shares one kernel."""
+        """The config that runs. It need not be the fastest: many shapes share one kernel."""
         return _native.choose_config(*self._call)
 
     def loader(self) -> Callable[[], object]:

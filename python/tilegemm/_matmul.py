@@ -37,6 +37,7 @@ def matmul(
     acc_dtype: object = None,
     tf32: bool = False,
     fast_accum: bool = False,
+    batch_invariant: bool = False,
     target: str | None = None,
     sm_count: int | None = None,
     config: str | None = None,
@@ -81,11 +82,12 @@ def matmul(
         acc_dtype: The accumulator's type. By default f32; f64 for f64, and s32 for integers.
         tf32: Whether f32 inputs may be rounded to tf32, for the tensor cores.
         fast_accum: Whether fp8 may accumulate in the tensor cores, which keep fewer bits.
+        batch_invariant: Whether a row's bits must not depend on the other rows or their number.
         target: An architecture such as "sm_80" or a device such as "a10". By default the GPU's
             own, or sm_90a on the emulator.
         sm_count: The number of SMs to plan for, in place of all that the device has.
         config: Choices to take from the planner, such as "tile=128x128x64,stages=3".
-        tuning: A file that `gemm-run --tune` wrote.
+        tuning: A file that `tune` or `gemm-run --tune` wrote.
         workspace: A contiguous uint8 tensor for partial sums and repacked operands, in place of
             memory from the framework's allocator. See `workspace_bytes`.
         emulate: Whether to run the kernel on the CPU. The tensors are then NumPy arrays, or
@@ -99,7 +101,7 @@ def matmul(
     """
     emulation = emulation_options(emulate_seed, emulate_limit, workspace) if emulate else None
     options = kernel_options(
-        tf32, acc_dtype, target, sm_count, config, tuning, fast_accum, emulation
+        tf32, acc_dtype, target, sm_count, config, tuning, fast_accum, emulation, batch_invariant
     )
     quantized = None
     if quantize_out is not None:
@@ -154,6 +156,7 @@ def grouped_matmul(
     acc_dtype: object = None,
     tf32: bool = False,
     fast_accum: bool = False,
+    batch_invariant: bool = False,
     target: str | None = None,
     sm_count: int | None = None,
     config: str | None = None,
@@ -185,7 +188,7 @@ def grouped_matmul(
     """
     emulation = emulation_options(emulate_seed, emulate_limit, workspace) if emulate else None
     options = kernel_options(
-        tf32, acc_dtype, target, sm_count, config, tuning, fast_accum, emulation
+        tf32, acc_dtype, target, sm_count, config, tuning, fast_accum, emulation, batch_invariant
     )
     product = Product(options, activation, alpha, beta, out_dtype)
     product.add(
@@ -232,6 +235,7 @@ def workspace_bytes(
     acc_dtype: object = None,
     tf32: bool = False,
     fast_accum: bool = False,
+    batch_invariant: bool = False,
     target: str | None = None,
     sm_count: int | None = None,
     config: str | None = None,
@@ -243,7 +247,9 @@ def workspace_bytes(
     at the same time. This function compiles and loads the kernel, but launches nothing, except
     what `rms_norm` or `quantize_a` runs before it.
     """
-    options = kernel_options(tf32, acc_dtype, target, sm_count, config, tuning, fast_accum)
+    options = kernel_options(
+        tf32, acc_dtype, target, sm_count, config, tuning, fast_accum, None, batch_invariant
+    )
     product = Product(options, activation, alpha, beta, out_dtype)
     product.add(
         {"scale_a": scale_a, "scale_b": scale_b, "bias": bias, "residual": residual, "aux": aux}

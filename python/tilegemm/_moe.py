@@ -40,6 +40,7 @@ def moe(
     gate_up_bias: Any = None,
     down_bias: Any = None,
     tf32: bool = False,
+    batch_invariant: bool = False,
     target: str | None = None,
     sm_count: int | None = None,
     emulate: bool = False,
@@ -48,7 +49,7 @@ def moe(
 ) -> Any:
     """Returns for each token the weighted sum of its experts' MLPs, in the shape and type of `x`.
 
-    The host never reads the router's choices, so a captured graph follows them. The last six
+    The host never reads the router's choices, so a captured graph follows them. The last seven
     keywords are those of `matmul`.
 
     Args:
@@ -67,7 +68,9 @@ def moe(
         RuntimeError: The driver failed, or the emulator found a fault in a kernel.
     """
     emulation = emulation_options(emulate_seed, emulate_limit) if emulate else None
-    options = kernel_options(tf32, target=target, sm_count=sm_count, emulation=emulation)
+    options = kernel_options(
+        tf32, target=target, sm_count=sm_count, emulation=emulation, batch_invariant=batch_invariant
+    )
     given = Experts(x, gate_up, down, expert_ids, expert_weights, gate_up_bias, down_bias)
     return run(given, parse_activation(activation), options)[0]
 

@@ -13,6 +13,8 @@ from tilegemm._types import describe_class, parse_dtype
 Path = str | os.PathLike[str]
 
 MAX_INT32 = 2**31 - 1
+# To the planner it is one more pin.
+_BATCH_INVARIANT = ",batch_invariant=1"
 
 
 @dataclass(slots=True)
@@ -34,6 +36,10 @@ class Options:
     tuning: str = ""
     emulation: Emulation | None = None
 
+    @property
+    def is_batch_invariant(self) -> bool:
+        return self.config.endswith(_BATCH_INVARIANT)
+
 
 _DEFAULT_OPTIONS = Options()
 
@@ -47,22 +53,31 @@ def kernel_options(
     tuning: Path | None = None,
     fast_accum: bool = False,
     emulation: Emulation | None = None,
+    batch_invariant: bool = False,
 ) -> Options:
     is_unpinned = target is config is None and sm_count is None and tuning is None
-    if is_unpinned and acc_dtype is emulation is None and tf32 is fast_accum is False:
+    if (
+        is_unpinned
+        and acc_dtype is emulation is None
+        and tf32 is fast_accum is batch_invariant is False
+    ):
         return _DEFAULT_OPTIONS
-    if tf32 not in (False, True):
-        raise TypeError(f"tf32 is {tf32!r}; expected True or False")
-    if fast_accum not in (False, True):
-        raise TypeError(f"fast_accum is {fast_accum!r}; expected True or False")
+    for name, flag in (
+        ("tf32", tf32),
+        ("fast_accum", fast_accum),
+        ("batch_invariant", batch_invariant),
+    ):
+        if flag not in (False, True):
+            raise TypeError(f"{name} is {flag!r}; expected True or False")
+    pins = "" if config is None else text("config", config, "tile=128x128x64,stages=3")
     return Options(
         tf32=tf32,
         fast_accum=fast_accum,
         accumulator=None if acc_dtype is None else parse_dtype("acc_dtype", acc_dtype),
         target="" if target is None else text("target", target, "sm_80"),
         sm_count=None if sm_count is None else integer("sm_count", sm_count, 1, MAX_INT32),
-        config="" if config is None else text("config", config, "tile=128x128x64,stages=3"),
-        tuning="" if tuning is None else _path("tuning", tuning),
+        config=pins + _BATCH_INVARIANT if batch_invariant else pins,
+        tuning="" if tuning is None else file_path("tuning", tuning),
         emulation=emulation,
     )
 
@@ -97,7 +112,7 @@ def real(argument: str, value: object) -> float:
     return float(value)
 
 
-def _path(argument: str, value: object) -> str:
+def file_path(argument: str, value: object) -> str:
     if not isinstance(value, str | os.PathLike):
         raise TypeError(f"{argument} is {value!r}; expected the path of a file")
     return os.fsdecode(value)

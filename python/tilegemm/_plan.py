@@ -19,6 +19,7 @@ def plan(
     out_dtype: object = None,
     acc_dtype: object = None,
     fast_accum: bool = False,
+    batch_invariant: bool = False,
     target: str | None = None,
     sm_count: int | None = None,
     config: str | None = None,
@@ -36,7 +37,9 @@ def plan(
     m = integer("m", m, 0, _native.MAX_EXTENT)
     n = integer("n", n, 0, _native.MAX_EXTENT)
     k = integer("k", k, 0, _native.MAX_EXTENT)
-    options = kernel_options(False, acc_dtype, target, sm_count, config, tuning, fast_accum)
+    options = kernel_options(
+        False, acc_dtype, target, sm_count, config, tuning, fast_accum, None, batch_invariant
+    )
     a_type = parse_dtype("dtype", dtype)
     b_type = a_type if b_dtype is None else parse_dtype("b_dtype", b_dtype)
     asked = None if out_dtype is None else parse_dtype("out_dtype", out_dtype)

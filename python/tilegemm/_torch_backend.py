@@ -13,7 +13,7 @@ from tilegemm import _torch_fused, _torch_ops, _torch_rewrite
 from tilegemm._torch_enable import checked_options
 
 # The entries of `options` that are not Inductor's.
-_KEYWORDS = "tuning", "target", "sm_count"
+_KEYWORDS = "batch_invariant", "tuning", "target", "sm_count"
 
 
 class _TakeProducts(CustomGraphPass):  # type: ignore[misc]

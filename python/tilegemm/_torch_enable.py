@@ -67,14 +67,23 @@ class Enabled:
 
 
 def enable(
-    *, tuning: Path | None = None, target: str | None = None, sm_count: int | None = None
+    *,
+    batch_invariant: bool = False,
+    tuning: Path | None = None,
+    target: str | None = None,
+    sm_count: int | None = None,
 ) -> Enabled:
     """Sends PyTorch's own products on CUDA to tilegemm, in all threads, from now on.
 
     They are `mm`, `addmm`, `bmm`, `baddbmm`, `_scaled_mm`, `_int_mm` and `_grouped_mm`. A call
     that no kernel takes goes to PyTorch's own. The keywords are those of `tilegemm.matmul`.
     """
-    keywords = {"tuning": tuning, "target": target, "sm_count": sm_count}
+    keywords = {
+        "batch_invariant": batch_invariant,
+        "tuning": tuning,
+        "target": target,
+        "sm_count": sm_count,
+    }
     scope = Enabled(checked_options(keywords))
     with _lock:
         _scopes.append(scope)
@@ -106,7 +115,7 @@ def checked_options(keywords: dict[str, Any]) -> Options:
     """A fault in them would otherwise only send each product to PyTorch."""
     emulation = Emulation() if _torch_ops.device_type == "cpu" else None
     options = kernel_options(**keywords, emulation=emulation)
-    if any(given is not None for given in keywords.values()):
+    if any(keywords.values()):
         plan(8, 8, 8, dtype="f16", tuning=keywords.get("tuning"), target=keywords.get("target"))
     return _interned.setdefault(repr(options), options)
 
@@ -121,6 +130,7 @@ def _report_of(calls: collections.Counter[tuple[str, str]]) -> Report:
 
 
 def _apply() -> None:
+    _torch_ops.is_batch_invariant = bool(_scopes) and _scopes[-1]._options.is_batch_invariant
     if not _scopes:
         _native.torch_disable()
         while _libraries:

@@ -46,18 +46,18 @@ def check_types(given: Experts) -> None:
     _torch_ops.check_alike("x", given.x, **alike)
 
 
-def run(given: Experts, activation: str) -> Tensor:
+def run(given: Experts, activation: str, batch_invariant: bool) -> Tensor:
     """Takes arguments that have passed `check_types`."""
-    return _moe.run(given, activation, _torch_ops.options_for(given.x))[0]
+    return _moe.run(given, activation, _torch_ops.options_for(given.x, batch_invariant))[0]
 
 
-def dispatch(given: Experts, activation: str) -> Tensor:
+def dispatch(given: Experts, activation: str, batch_invariant: bool) -> Tensor:
     """As `run`, where autograd and the compiler can see it."""
     shapes = zip(given._fields, given, strict=True)
     _moe.check_shapes({name: tuple(own.shape) for name, own in shapes if own is not None})
     x, gate_up, down, *others = given
     pieces = *take_apart(gate_up), *take_apart(down)
-    return _forward(x, *others, activation, is_recorded(*given), *pieces)[0]
+    return _forward(x, *others, activation, is_recorded(*given), batch_invariant, *pieces)[0]
 
 
 def _experts(plain: Sequence[Any], pieces: Sequence[Any]) -> Experts:
@@ -74,20 +74,21 @@ def _empty_kept(given: Experts, is_kept: bool) -> list[Tensor]:
 
 
 def _run_forward(*arguments: Any) -> tuple[Tensor, ...]:
-    given, (activation, is_kept) = _experts(arguments[:5], arguments[7:]), arguments[5:7]
+    given = _experts(arguments[:5], arguments[8:])
+    activation, is_kept, batch_invariant = arguments[5:8]
     sums, *unset = _empty_kept(given, is_kept)
-    options = _torch_ops.options_for(given.x)
+    options = _torch_ops.options_for(given.x, batch_invariant)
     out, indices = _moe.run(given, activation, options, sums if is_kept else None)
     return out, sums, *(indices if is_kept and indices else unset)
 
 
 def _empty_forward(*arguments: Any) -> tuple[Tensor, ...]:
-    given = _experts(arguments[:5], arguments[7:])
+    given = _experts(arguments[:5], arguments[8:])
     return given.x.new_empty(given.x.shape), *_empty_kept(given, arguments[6])
 
 
 def _save(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, ...]) -> None:
-    ctx.activation, gate_up, down = inputs[5], inputs[7 : 7 + PIECES], inputs[7 + PIECES :]
+    ctx.activation, gate_up, down = inputs[5], inputs[8 : 8 + PIECES], inputs[8 + PIECES :]
     ctx.facts = gate_up[ARRAYS:], down[ARRAYS:]
     ctx.mark_non_differentiable(*output[1:])
     ctx.set_materialize_grads(False)
@@ -99,7 +100,7 @@ def _gradients(ctx: Any, grad: Tensor | None, *_: None) -> tuple[Tensor | None, 
     if grad is None:
         return tuple(grads)
     # Where the fields of `Experts` are among the operator's arguments.
-    places = 0, 7, 7 + PIECES, 1, 2, 3, 4
+    places = 0, 8, 8 + PIECES, 1, 2, 3, 4
     needs = [ctx.needs_input_grad[place] for place in places]
     saved = ctx.saved_tensors
     gate_up, down = saved[-2 * ARRAYS : -ARRAYS], saved[-ARRAYS:]
@@ -207,7 +208,7 @@ _forward = torch.library.custom_op(
     "tilegemm::_moe",
     _run_forward,
     mutates_args=(),
-    schema=f"({_PLAIN}, str activation, bool is_kept, {_WEIGHTS}) "
+    schema=f"({_PLAIN}, str activation, bool is_kept, bool batch_invariant, {_WEIGHTS}) "
     f"-> (Tensor{', Tensor' * len(_KEPT)})",
 )
 _forward.register_fake(_empty_forward)

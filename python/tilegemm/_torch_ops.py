@@ -4,6 +4,7 @@ Each has a function that checks its arguments and allocates its result, which is
 implementation; one that launches it; and a gradient that is made of these operators.
 """
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any
@@ -14,7 +15,7 @@ from torch.utils import flop_counter
 
 from tilegemm import _matmul, _native
 from tilegemm._describe import describe_matmul
-from tilegemm._options import Emulation, Options
+from tilegemm._options import Emulation, Options, kernel_options
 from tilegemm._product import GATED, Product
 from tilegemm._torch import DTYPES, HostTorchOperands, TorchOperands
 from tilegemm._torch_activations import activation_backward
@@ -22,12 +23,9 @@ from tilegemm._torch_gradients import Like, Multiply, as_matrix, of_lhs, of_rhs
 
 _FLOATS = {name: DTYPES[name] for name in ("f16", "bf16", "f32", "f64")}
 _ACTIVATIONS = (None, "relu", "gelu", "gelu_tanh", "silu", *GATED)
-# By the device type, and by whether tf32 is allowed.
-OPTIONS = {
-    device: {tf32: Options(tf32=tf32, emulation=emulation) for tf32 in (False, True)}
-    for device, emulation in (("cuda", None), ("cpu", Emulation()))
-}
 
+# Whether `enable(batch_invariant=True)` is in force, which these operators follow too.
+is_batch_invariant = False
 # Tests set this to "cpu", and the emulator then runs the kernels.
 device_type = "cuda"
 
@@ -53,12 +51,19 @@ def _allows_tf32(tensor: Tensor) -> bool:
     return tensor.dtype is torch.float32 and torch.backends.cuda.matmul.fp32_precision == "tf32"
 
 
-def options_for(first: Tensor) -> Options:
-    return OPTIONS[device_type][_allows_tf32(first)]
+@functools.cache
+def _options(device: str, tf32: bool, batch_invariant: bool) -> Options:
+    emulation = Emulation() if device == "cpu" else None
+    return kernel_options(tf32, emulation=emulation, batch_invariant=batch_invariant)
+
+
+def options_for(first: Tensor, batch_invariant: bool = False) -> Options:
+    return _options(device_type, _allows_tf32(first), batch_invariant or is_batch_invariant)
 
 
 def keywords(first: Tensor) -> dict[str, Any]:
-    return {"tf32": _allows_tf32(first), "emulate": device_type == "cpu"}
+    own = {"tf32": _allows_tf32(first), "emulate": device_type == "cpu"}
+    return own | {"batch_invariant": True} if is_batch_invariant else own
 
 
 def register_flops(operator: str, formula: Callable[..., int]) -> None:
@@ -167,7 +172,7 @@ def run_linear(
     # weight.t() would cost a microsecond.
     n, k = b["shape"]
     b["shape"], b["strides"] = (k, n), b["strides"][::-1]
-    options = OPTIONS[device_type][kind == "f32" and _allows_tf32(input)]
+    options = _options(device_type, kind == "f32" and _allows_tf32(input), is_batch_invariant)
     product = Product(options, activation)
     if bias is not None:
         product.auxiliaries["bias"] = bias

@@ -29,7 +29,7 @@ _KEYWORDS = (
     dict.fromkeys(_TENSORS, "Tensor?")
     | dict.fromkeys(_TEXTS, "str?")
     | dict.fromkeys(("alpha", "beta", "factor", "epsilon"), "float?")
-    | dict.fromkeys(("tf32", "fast_accum", "emulate", "keeps_sums"), "bool?")
+    | dict.fromkeys(("tf32", "fast_accum", "batch_invariant", "emulate", "keeps_sums"), "bool?")
     | dict.fromkeys(("sm_count", "emulate_seed", "emulate_limit"), "int?")
 )
 _PLACES = {name: place for place, name in enumerate(("a", *_KEYWORDS, "b"))}

@@ -62,10 +62,10 @@ def run_linear(
     """Takes arguments that have passed `check`. `b` has the shape (K, N)."""
     emulate, weights = _torch_ops.device_type == "cpu", b._weights
     if weights.order is not None or not b._is_transposed:
-        return _matmul.matmul(a, b, bias=bias, activation=activation, emulate=emulate)
+        return _matmul.matmul(a, b, bias=bias, activation=activation, **_torch_ops.keywords(a))
     # The usual layer need not pay for the keywords of `matmul`, or for reading the codes again.
     operands = (HostTorchOperands if emulate else TorchOperands)("input", a)
-    product = Product(_torch_ops.OPTIONS[_torch_ops.device_type][False], activation)
+    product = Product(_torch_ops.options_for(a), activation)
     product.weights = (weights,)
     if bias is not None:
         product.auxiliaries["bias"] = bias

@@ -32,7 +32,7 @@ def rewrite(graph: Graph, keywords: dict[str, Any]) -> None:
             continue
         own = keywords | _torch_ops.keywords(value(product.a)) | {"fast_accum": product.fast_accum}
         options = json.dumps(own)
-        fusions = _fusions(product, mutations) if _can_fuse(product) else []
+        fusions = _fusions(product, mutations, own) if _can_fuse(product) else []
         if not any(fusion.apply(options) for fusion in fusions) and product.weights is None:
             _make_plain(product, options)
 
@@ -85,9 +85,10 @@ def _can_fuse(product: Product) -> bool:
     return m != 0 and bool(k) and (n or 0) > 1 and not has_blocks
 
 
-def _fusions(product: Product, mutations: list[Node]) -> list["_Fusion"]:
+def _fusions(product: Product, mutations: list[Node], keywords: dict[str, Any]) -> list["_Fusion"]:
     """Those that pay, with the best first."""
-    norm = _torch_graph.norm_before(product)
+    # Only a few rows take their norm in, and they then round otherwise than many do.
+    norm = None if keywords.get("batch_invariant") else _torch_graph.norm_before(product)
     pairs = [([product, up], [product.node, up.node]) for up in _torch_graph.siblings(product)]
     if halves := _halves(product):
         pairs.append(([product], halves))

@@ -14,9 +14,10 @@ from tilegemm import (
     _torch_product,
     _torch_quantized,
     _torch_replace,
+    _torch_warmup,
 )
 from tilegemm._moe import Experts, parse_activation
-from tilegemm._options import Path, text
+from tilegemm._options import MAX_INT32, Path, integer, text
 from tilegemm._prologue import parse_norm
 from tilegemm._quantized import QuantizedTensor
 from tilegemm._torch_enable import Enabled, Report, disable, enable, is_enabled, report
@@ -35,6 +36,7 @@ __all__ = [
     "moe",
     "replace_linear",
     "report",
+    "warmup",
 ]
 
 _Model = TypeVar("_Model", bound=nn.Module)
@@ -51,6 +53,7 @@ def matmul(
     scale_b: Tensor | float | None = None,
     out_dtype: torch.dtype | None = None,
     fast_accum: bool | None = None,
+    batch_invariant: bool = False,
     config: str | None = None,
     tuning: Path | None = None,
 ) -> Tensor:
@@ -59,13 +62,13 @@ def matmul(
     The keywords are those of `tilegemm.matmul`. Scales and operands of 8 bits get no gradient.
     The backward pass follows `tuning`, but not `config`.
     """
-    is_unscaled = scale_a is scale_b is out_dtype is fast_accum is None
-    if is_unscaled and config is tuning is None and _are_wide(a, b):
+    is_plain = scale_a is scale_b is out_dtype is fast_accum is None and not batch_invariant
+    if is_plain and config is tuning is None and _are_wide(a, b):
         if _is_unobserved(a, b):
             return _torch_ops.run_matmul(a, b)
         return _torch_ops.matmul(_prepare("a", a), _prepare("b", b))
     keywords = {"scale_a": scale_a, "scale_b": scale_b, "out_dtype": out_dtype}
-    return _product(a, b, keywords | _pins(fast_accum, config, tuning))
+    return _product(a, b, keywords | _pins(fast_accum, batch_invariant, config, tuning))
 
 
 def linear(
@@ -80,12 +83,13 @@ def linear(
     weight_scale: Tensor | float | None = None,
     out_dtype: torch.dtype | None = None,
     fast_accum: bool | None = None,
+    batch_invariant: bool = False,
     config: str | None = None,
     tuning: Path | None = None,
 ) -> Tensor:
     """Returns `activation(input @ weight.T + bias) + residual`, from one kernel.
 
-    The last four keywords are those of `matmul`.
+    The last five keywords are those of `matmul`.
 
     Args:
         input: Of shape (..., K).
@@ -100,12 +104,10 @@ def linear(
         weight_scale: One element, (N,) or (N, 1) for each row, or one for each block of 128 x 128.
     """
     activation = _parse_activation(activation)
-    is_unscaled = input_scale is weight_scale is out_dtype is fast_accum is None
-    if (
-        is_unscaled
-        and rms_norm is residual is config is tuning is None
-        and _are_wide(input, weight)
-    ):
+    is_plain = (
+        input_scale is weight_scale is out_dtype is fast_accum is None and not batch_invariant
+    )
+    if is_plain and rms_norm is residual is config is tuning is None and _are_wide(input, weight):
         tensors = (input, weight) if bias is None else (input, weight, bias)
         if _is_unobserved(*tensors):
             return _torch_ops.run_linear(input, weight, bias, activation)
@@ -118,7 +120,7 @@ def linear(
             return _torch_ops.linear(input, weight, bias, activation)
     keywords = {"bias": bias, "activation": activation, "residual": residual}
     keywords |= {"scale_a": input_scale, "scale_b": weight_scale, "out_dtype": out_dtype}
-    keywords |= _pins(fast_accum, config, tuning)
+    keywords |= _pins(fast_accum, batch_invariant, config, tuning)
     keywords["rms_norm"] = None if rms_norm is None else parse_norm(rms_norm)
     input, weight, keywords, is_direct = _prepare_all("input", input, "weight", weight, keywords)
     _torch_layer.check(input, weight, keywords)
@@ -136,6 +138,7 @@ def grouped_matmul(
     scale_b: Tensor | float | None = None,
     out_dtype: torch.dtype | None = None,
     fast_accum: bool | None = None,
+    batch_invariant: bool = False,
     config: str | None = None,
     tuning: Path | None = None,
 ) -> Tensor:
@@ -152,8 +155,8 @@ def grouped_matmul(
         bias: Of shape (G, N), or (N,) for all groups.
         activation: As for `linear`.
     """
-    is_unscaled = scale_a is scale_b is out_dtype is fast_accum is None
-    if is_unscaled and bias is activation is config is tuning is None and _are_wide(a, b):
+    is_plain = scale_a is scale_b is out_dtype is fast_accum is None and not batch_invariant
+    if is_plain and bias is activation is config is tuning is None and _are_wide(a, b):
         if _is_unobserved(a, b, offsets):
             return _torch_ops.run_grouped_matmul(a, b, offsets)
         a, b, offsets = _prepare("a", a), _prepare("b", b), _prepare("offsets", offsets)
@@ -169,7 +172,7 @@ def grouped_matmul(
         bias = bias.reshape(-1, 1, bias.shape[-1])
     keywords = {"offsets": offsets, "bias": bias, "activation": activation}
     keywords |= {"scale_a": scale_a, "scale_b": scale_b, "out_dtype": out_dtype}
-    return _product(a, b, keywords | _pins(fast_accum, config, tuning))
+    return _product(a, b, keywords | _pins(fast_accum, batch_invariant, config, tuning))
 
 
 def moe(
@@ -182,6 +185,7 @@ def moe(
     activation: str = "swiglu",
     gate_up_bias: Tensor | None = None,
     down_bias: Tensor | None = None,
+    batch_invariant: bool = False,
 ) -> Tensor:
     """Returns for each token the weighted sum of its experts' MLPs, as `tilegemm.moe` does.
 
@@ -196,6 +200,7 @@ def moe(
         activation: "swiglu", "geglu", "geglu_tanh" or "swiglu_oai".
         gate_up_bias: Of shape (G, 2I).
         down_bias: Of shape (G, H).
+        batch_invariant: As for `tilegemm.matmul`.
     """
     activation = parse_activation(activation)
     stacks = {"gate_up": gate_up, "down": down}
@@ -212,7 +217,9 @@ def moe(
         cast = {name: _prepare(name, own) for name, own in alike.items()}
         given = Experts(*[cast.get(name, getattr(given, name)) for name in Experts._fields])
     _torch_moe.check_types(given)
-    return (_torch_moe.run if is_direct else _torch_moe.dispatch)(given, activation)
+    return (_torch_moe.run if is_direct else _torch_moe.dispatch)(
+        given, activation, batch_invariant
+    )
 
 
 class Linear(nn.Linear):  # type: ignore[misc]
@@ -320,6 +327,18 @@ def replace_linear(model: _Model) -> _Model:
     return model
 
 
+def warmup(model: nn.Module, max_tokens: int) -> int:
+    """Compiles, in parallel, the kernels of the model's forward pass for up to `max_tokens`.
+
+    Call it under the `enable` and the autocast that requests will have. It covers linear layers,
+    plain or quantised, and the experts of `transformers`, and returns the count of new kernels.
+    """
+    if not isinstance(model, nn.Module):
+        raise TypeError(f"model is {describe_class(model)}; expected a torch.nn.Module")
+    max_tokens = integer("max_tokens", max_tokens, 1, MAX_INT32)
+    return _torch_warmup.warm_up(model, max_tokens, linear, _linear_of_any)
+
+
 def _linear_of_any(input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     """Nested, sharded and quantised tensors bring their own rules for PyTorch's function."""
     # Once it is served too, that function takes the host less time.
@@ -354,10 +373,17 @@ def _parse_activation(activation: str | None) -> str | None:
     return None if activation is None else text("activation", activation, "gelu").strip().lower()
 
 
-def _pins(fast_accum: bool | None, config: str | None, tuning: Path | None) -> dict[str, Any]:
+def _pins(
+    fast_accum: bool | None, batch_invariant: bool, config: str | None, tuning: Path | None
+) -> dict[str, Any]:
     if config is not None:
         text("config", config, "tile=128x128x64,stages=3")
-    return {"fast_accum": fast_accum, "config": config, "tuning": tuning}
+    return {
+        "fast_accum": fast_accum,
+        "batch_invariant": batch_invariant or None,
+        "config": config,
+        "tuning": tuning,
+    }
 
 
 def _are_wide(a: Any, b: Any) -> bool:

@@ -206,6 +206,7 @@ tilegemm.compile(sys.stdin.read(), target="sm_80")(a, b, c)
 def test_second_process_takes_the_kernel_from_the_disk(tmp_path):
     path = os.pathsep.join([str(commands.ROOT / "test/python"), *sys.path])
     environment = os.environ | {"TILEGEMM_CACHE_DIR": str(tmp_path), "PYTHONPATH": path}
+    environment["TILEGEMM_PTXAS"] = commands.find("ptxas")
 
     def entries():
         command = [sys.executable, "-c", ON_MOCK]
@@ -214,7 +215,7 @@ def test_second_process_takes_the_kernel_from_the_disk(tmp_path):
 
     # An entry that is written again is renamed into place, and so gets a new inode.
     first = entries()
-    assert len(first) == 1
+    assert len(first) == 2  # The PTX and its machine code.
     assert entries() == first
 
 

@@ -17,7 +17,7 @@ from support.activations import ACTIVATIONS
 from support.backends import MAIN_LOOPS
 from tilegemm import QuantizedTensor, _kernels, _native, _routing, _torch_ops
 from tilegemm._describe import operands_of
-from tilegemm._options import Options
+from tilegemm._options import Emulation, Options
 from tilegemm._product import GATED
 
 pytestmark = pytest.mark.kernel
@@ -169,7 +169,7 @@ def test_views(moe, block, tokens):
 @pytest.mark.sanitize
 def test_sort_gives_each_slot_a_row_of_its_expert(block, device, target, tokens, top):
     ids = block(tokens, top, experts=3, width=0, foreign=True)["expert_ids"]
-    emulation = _torch_ops.OPTIONS[device][False].emulation
+    emulation = Emulation() if device == "cpu" else None
     options = Options(target=target, emulation=emulation)
     operands = operands_of({"ids": ids}, device == "cpu")
     _, (ends, of_rows, rows) = _routing.sort(operands.read("ids", ids), 3, operands, options)

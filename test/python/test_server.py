@@ -28,7 +28,7 @@ def integers(torch, *shape, device="cuda"):
 
 def test_processes_share_the_cache_and_mend_it(tmp_path):
     def run(count):
-        environment = {**os.environ, "TILEGEMM_CACHE_DIR": str(tmp_path)}
+        environment = {**os.environ, "TILEGEMM_CACHE_DIR": str(tmp_path), "TILEGEMM_PTXAS": ""}
         command = [sys.executable, "-c", WORKER]
         workers = [subprocess.Popen(command, env=environment) for _ in range(count)]
         assert [worker.wait() for worker in workers] == [0] * count

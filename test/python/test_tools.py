@@ -254,11 +254,24 @@ def test_layer_is_timed_and_can_fail_its_check(flags):
 
 
 @pytest.mark.usefixtures("mock_gpu")
-@pytest.mark.parametrize("flag", ["--batch 2", "--bias row", "--activation relu", "--fast-accum"])
-def test_only_bare_products_are_tuned(flag):
-    done = run(f"gemm-run --shape 64x64x64 {flag} --tune", status=1)
-    assert "--tune takes only a bare product" in done.stderr
-    assert not done.stdout
+@pytest.mark.parametrize(
+    ("flags", "features"),
+    [
+        ("--batch 2", "batch=2"),
+        ("--m-groups 4", "m_groups=4"),
+        ("--bias row", "input=f16:row"),
+        ("--activation swiglu", "gate"),
+        ("--dtype e4m3 --fast-accum", "fast_accum"),
+        ("--weights int4 --group-size 32", "group_size=32,weight_scale=bf16,interleaved"),
+    ],
+)
+def test_any_product_is_tuned_apart_from_the_bare_one(flags, features):
+    problem = "--shape 64x64x64"
+    run(f"gemm-run {problem} {flags} --tune --tune-count 2 --tuning t.json")
+    (entry,) = json.loads(Path("t.json").read_text())["entries"]
+    assert entry["features"] == features
+    assert plan(f"{problem} {flags} --tuning t.json")["candidates"] == 1
+    assert plan(f"{problem} --tuning t.json")["candidates"] > 1
 
 
 LISTS = """

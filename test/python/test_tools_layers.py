@@ -108,11 +108,11 @@ def test_refusals(flags, words):
 
 
 @pytest.mark.usefixtures("mock_gpu")
-def test_timing():
+def test_timing(tmp_path):
     assert "bench: " in commands.run("gemm-run", PRODUCTS / "indices.mlir", "--bench").stdout
     for operand in "a_rows", "norm", "aux":
-        flags = *SMALL.split(), "--with", operand, "--tune"
-        assert "--tune takes only a bare product" in refusal("gemm-run", *flags)
+        flags = *SMALL.split(), "--with", operand, "--tune", "--tune-count=1"
+        assert "tune: saved" in commands.run("gemm-run", *flags, "--tuning", tmp_path / "t").stdout
 
 
 def test_explain_names_the_neighbours():

@@ -231,7 +231,7 @@ TEST_F(BundleTest, ChoosesTheKernelOfTheRangeThatHoldsM) {
   EXPECT_TRUE(failsWith(launch(bundle, kMaxExtent + 1), "has a size outside"));
 }
 
-TEST(RowRanges, AgreeWithTheChoiceForEachCall) {
+TEST(RowRanges, AreAtMost16AndNearlyTheFastest) {
   constexpr auto kF16 = ElementType::F16;
   Problem problem =
       *denseProblem({kDynamic, 1024, 4096}, "nt", kF16, kF16, kF16);
@@ -240,9 +240,17 @@ TEST(RowRanges, AgreeWithTheChoiceForEachCall) {
                                  [](const Problem &) { return Config(); });
   ASSERT_TRUE(succeeds(ranges));
   EXPECT_GT(ranges->size(), 4u);
-  for (int64_t &m = problem.shape.m = 1; m <= 8192; m += 1 + m / 64)
-    ASSERT_EQ(toString(ranges->lower_bound(m)->second),
-              toString(*chooseForCall(problem, target, {})));
+  std::set<Config> configs;
+  for (const auto &[maxRows, config] : *ranges)
+    if (maxRows <= 8192)
+      configs.insert(config);
+  EXPECT_LE(configs.size(), 16u);
+  auto timeWith = [&](const Config &pins) {
+    return rankPlans(problem, target, pins)->plans.front().predictedUs;
+  };
+  for (int64_t &m = problem.shape.m = 1; m <= 8192; m *= 2)
+    EXPECT_LT(timeWith(ranges->lower_bound(m)->second), 1.1 * timeWith({}))
+        << m;
   problem.shape.m = kMaxExtent;
   EXPECT_TRUE(succeeds(rankPlans(problem, target, ranges->at(kMaxExtent))));
 }

@@ -23,6 +23,7 @@ add_executable(tilegemm-unit-tests
   DevicesTest.cpp
   DiskCacheTest.cpp
   EngineTest.cpp
+  FamilyTest.cpp
   HostCallTest.cpp
   InterpreterTest.cpp
   LayoutTest.cpp

@@ -182,7 +182,13 @@ static CUresult loadModule(CUmodule *module, const void *ptx, unsigned count,
   gpu().jitOptions.assign(options, options + count);
   if (CUresult refusal = checkUncapturedCall())
     return refusal;
-  if (!std::strstr(static_cast<const char *>(ptx), ".entry")) {
+  std::string_view text = static_cast<const char *>(ptx);
+  bool isCubin = text.starts_with("\177ELF");
+  // So that a test can tell which of the two a process loads.
+  if (getenv(isCubin ? "MOCK_REFUSES_CUBINS" : "MOCK_REFUSES_PTX"))
+    return isCubin ? CUDA_ERROR_INVALID_IMAGE
+                   : CUDA_ERROR_JIT_COMPILER_NOT_FOUND;
+  if (!isCubin && text.find(".entry") == text.npos) {
     std::ranges::copy("no entry in the PTX", static_cast<char *>(values[0]));
     return CUDA_ERROR_INVALID_PTX;
   }
@@ -362,6 +368,10 @@ static void addDeviceFunctions(Functions &functions) {
       deferredCopies.emplace_back(copy);
     else
       copy();
+  });
+  MOCK(cuMemcpyDtoD, 3020, [](auto to, auto from, auto bytes) {
+    ++gpu().copies;
+    std::memcpy(toHost(to), toHost(from), bytes);
   });
   MOCK(cuMemcpyDtoH, 3020, [](auto to, auto from, auto bytes) {
     ++gpu().copies;

@@ -21,6 +21,8 @@ protected:
     root = mkdtemp(name.data());
     setenv("TILEGEMM_CACHE_DIR", root.c_str(), /*replace=*/1);
     unsetenv("TILEGEMM_CACHE_MIB");
+    // Entries then hold only PTX, whether or not there is a CUDA Toolkit.
+    setenv("TILEGEMM_PTXAS", "", /*replace=*/1);
   }
   void TearDown() override { std::filesystem::remove_all(root); }
 

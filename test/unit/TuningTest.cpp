@@ -96,7 +96,7 @@ TEST_F(TuningTest, ADamagedFileIsNeitherReadNorOverwritten) {
            {"", "is damaged"},
            {R"({"version": 1, "entries": [)", "is damaged"},
            {"[]", "'version' is missing"},
-           {R"({"version": 2, "entries": []})", "has version 2"},
+           {R"({"version": 3, "entries": []})", "has version 3"},
            {R"({"version": 1, "entries": 3})", "'entries' is not a list"},
            {R"({"version": 1, "entries": [3]})", "in entry 0, 'shape'"},
            {R"({"version": 1, "entries": [{"shape": "1x2"}]})", "not a shape"},

@@ -108,6 +108,9 @@ KernelFlags::KernelFlags()
       fastAccum("fast-accum",
                 cl::desc("Let an fp8 product accumulate in the tensor cores, "
                          "which keep fewer bits")),
+      batchInvariant("batch-invariant",
+                     cl::desc("Sum in one order for every M, so that a row's "
+                              "bits do not depend on the other rows")),
       dynamic("dynamic", cl::desc("Plan for --shape, but take sizes and "
                                   "strides at launch, as Python's kernels do")),
       target("target", cl::value_desc("name"), cl::desc(targetHelp())),
@@ -126,12 +129,12 @@ KernelFlags::KernelFlags()
       onGpu("on-gpu", cl::desc("Keep a function's tensors in GPU memory, and "
                                "run all of its linalg ops there")) {
   for (cl::Option *flag : std::initializer_list<cl::Option *>{
-           &input,       &shape,    &layout,     &dtype,      &bDtype,
-           &accDtype,    &outDtype, &weights,    &groupSize,  &zeroPoint,
-           &weightOrder, &batch,    &mGroups,    &kGroups,    &alpha,
-           &beta,        &bias,     &activation, &scales,     &with,
-           &fastAccum,   &dynamic,  &target,     &smCount,    &config,
-           &tuning,      &strict,   &onGpu,      &microscaled})
+           &input,       &shape,    &layout,     &dtype,       &bDtype,
+           &accDtype,    &outDtype, &weights,    &groupSize,   &zeroPoint,
+           &weightOrder, &batch,    &mGroups,    &kGroups,     &alpha,
+           &beta,        &bias,     &activation, &scales,      &with,
+           &fastAccum,   &dynamic,  &target,     &smCount,     &config,
+           &tuning,      &strict,   &onGpu,      &microscaled, &batchInvariant})
     flag->addCategory(kernelCategory());
 }
 
@@ -168,6 +171,7 @@ Result<Job> Job::load(const KernelFlags &flags, const DeviceInfo *gpu,
                       bool wantsHostCode) {
   Job job;
   TILEGEMM_TRY_ASSIGN(job.pins, parseConfig(flags.config));
+  job.pins.batchInvariant |= flags.batchInvariant;
   if (flags.input.empty()) {
     TILEGEMM_TRY(readProduct(flags, job));
     TILEGEMM_TRY_ASSIGN(job.target, targetOf(flags, gpu, std::nullopt));

@@ -29,7 +29,7 @@ struct KernelFlags {
   DecimalFlag<int64_t> batch, mGroups, kGroups;
   llvm::cl::opt<double> alpha, beta;
   llvm::cl::opt<std::string> bias, activation, scales, with;
-  llvm::cl::opt<bool> fastAccum, dynamic;
+  llvm::cl::opt<bool> fastAccum, batchInvariant, dynamic;
   llvm::cl::opt<std::string> target;
   DecimalFlag<int> smCount;
   llvm::cl::opt<std::string> config, tuning;

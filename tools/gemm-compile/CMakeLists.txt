@@ -1,4 +1,4 @@
-add_tilegemm_library(GemmCompileMain EmitBundle.cpp GemmCompile.cpp Ptxas.cpp
+add_tilegemm_library(GemmCompileMain EmitBundle.cpp GemmCompile.cpp
   LINK TileGemmToolSupport)
 
 add_executable(gemm-compile main.cpp)

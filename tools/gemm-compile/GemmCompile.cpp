@@ -1,10 +1,10 @@
 //===- GemmCompile.cpp - From a matmul to a plan, IR, PTX or a cubin ------===//
 
 #include "EmitBundle.h"
-#include "Ptxas.h"
 #include "common/Job.h"
 #include "common/Process.h"
 #include "common/Tools.h"
+#include "tilegemm/Engine/Ptxas.h"
 #include "tilegemm/Planner/AtomSelection.h"
 #include "tilegemm/Planner/Planner.h"
 #include "tilegemm/Planner/Report.h"
@@ -73,9 +73,10 @@ static Result<std::string> emitPlan(const Job &job) {
 static Result<std::string> emitCubin(const Flags &flags, const Job &job,
                                      std::string_view ptx) {
   const Arch &arch = *job.target.arch;
-  return assemble(ptx, arch,
-                  versionOfTarget(flags.target).value_or(arch.version),
-                  flags.ptxas);
+  TILEGEMM_TRY_ASSIGN(Ptxas ptxas,
+                      flags.ptxas.empty() ? Ptxas::find() : Ptxas{flags.ptxas});
+  return ptxas.assemble(ptx, arch,
+                        versionOfTarget(flags.target).value_or(arch.version));
 }
 
 /// The host's code with its kernels embedded, or else all of the kernels.

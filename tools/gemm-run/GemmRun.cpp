@@ -2,6 +2,7 @@
 
 #include "Check.h"
 #include "Function.h"
+#include "GpuOperands.h"
 #include "KernelArguments.h"
 #include "KernelCheck.h"
 #include "ReferenceEpilogue.h"
@@ -53,7 +54,8 @@ struct Flags : KernelFlags {
       cl::desc("Time the best candidates, and add the fastest to "
                "the --tuning file\n(default tilegemm-tuning.json)")};
   DecimalFlag<unsigned> tuneCount{
-      "tune-count", category, cl::value_desc("count"), cl::init(24),
+      "tune-count", category, cl::value_desc("count"),
+      cl::init(kUsualTunedCandidates),
       cl::desc("The candidates that --tune times (default 24)")};
   cl::opt<bool> selfTest{
       "self-test", category,
@@ -115,6 +117,7 @@ private:
   Problem sizedProblem() const {
     Problem problem = *job.problem;
     problem.shape = shape;
+    problem.groups = sizes.groups;
     return problem;
   }
 
@@ -233,12 +236,6 @@ Status Runner::loadTuning() {
     return job.problem ? job.applyTuning(flags.tuning, sizedProblem())
                        : Status();
   TILEGEMM_TRY(job.problem);
-  if (!job.problem->isPlain() || job.problem->hasIndexedMatrix() ||
-      (!job.source && standardEpilogue(job.signature).compute))
-    return makeError(
-        "--tune takes only a bare product, without groups, scales, "
-        "quantised weights, an epilogue or fast accumulation, and without row "
-        "indices or a norm; compare configs with --bench --config instead");
   if (flags.tuneCount == 0)
     return makeError("--tune-count must be at least 1");
   // A damaged file should not come to light only after the timing.
@@ -456,7 +453,8 @@ Status Runner::run() {
   TILEGEMM_TRY(makeArguments(program.manifest()));
   std::optional<Stopwatch> stopwatch;
   if (flags.times()) {
-    TILEGEMM_TRY_ASSIGN(stopwatch, Stopwatch::create(*device, operands));
+    TILEGEMM_TRY_ASSIGN(auto onGpu, GpuOperands::upload(*device, operands));
+    TILEGEMM_TRY_ASSIGN(stopwatch, Stopwatch::create(*device, onGpu.arguments));
   }
   TuningTable::Winner winner;
   if (flags.tune) {

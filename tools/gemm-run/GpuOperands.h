@@ -5,7 +5,6 @@
 
 #include "Operands.h"
 #include "tilegemm/Runtime/Kernel.h"
-#include "tilegemm/Runtime/Timing.h"
 
 namespace tilegemm::tools {
 
@@ -25,27 +24,6 @@ struct GpuOperands {
 /// their guards.
 Status runOnce(const Device &device, const Kernel &kernel,
                std::span<Operand> operands);
-
-/// Times kernels on operands that rotate through more memory than L2 holds.
-class Stopwatch {
-public:
-  static Result<Stopwatch> create(const Device &device,
-                                  std::span<const Operand> operands);
-
-  /// The median time of one launch, in microseconds. It is that in a model,
-  /// where someone else's kernel runs between two launches.
-  Result<double> measure(const Kernel &kernel) const;
-  /// Likewise, with nothing between them.
-  Result<double> measureBackToBack(const Kernel &kernel) const;
-
-private:
-  Result<double> measureWith(decltype(timeLaunches) &time,
-                             const Kernel &kernel) const;
-
-  const Device *device = nullptr;
-  /// Those of each launch of a round.
-  std::vector<GpuOperands> copies;
-};
 
 } // namespace tilegemm::tools
 

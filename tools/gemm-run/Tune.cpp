@@ -2,10 +2,8 @@
 
 #include "Tune.h"
 
-#include "tilegemm/Planner/Planner.h"
 #include "tilegemm/Support/Try.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/ThreadPool.h"
 #include "llvm/Support/WithColor.h"
 
 using namespace tilegemm;
@@ -33,34 +31,23 @@ Result<TuningTable::Winner> tools::tune(const Job &job, const Problem &problem,
                           count, candidates.size());
   llvm::outs().flush();
 
-  // All are loaded first, since loading one would disturb another's timing.
-  std::vector<std::optional<Result<Kernel>>> kernels(count);
-  llvm::DefaultThreadPool threads;
-  for (size_t i = 0; i < count; ++i)
-    threads.async(
-        [&, i] { kernels[i] = compile(job, candidates[i].config, device); });
-  threads.wait();
-
+  candidates.resize(count);
+  TILEGEMM_TRY_ASSIGN(
+      auto trials, runTrials(candidates, stopwatch, [&](const Config &config) {
+        return compile(job, config, device);
+      }));
   llvm::outs() << "rank  predicted us  measured us  config\n";
-  std::optional<TuningTable::Winner> winner;
-  for (size_t i = 0; i < count; ++i) {
-    const auto &[config, predictedUs] = candidates[i];
-    const Result<Kernel> &kernel = *kernels[i];
-    if (!kernel) {
+  for (auto [i, trial] : llvm::enumerate(trials)) {
+    const auto &[config, predictedUs] = trial.candidate;
+    if (trial.measuredUs)
+      llvm::outs() << formatv("{0,4}  {1,12:f2}  {2,11:f2}  {3}\n", i + 1,
+                              predictedUs, *trial.measuredUs, toString(config));
+    else
       llvm::WithColor::warning() << "skipping " << toString(config) << ": "
-                                 << kernel.error().message << "\n";
-      continue;
-    }
-    TILEGEMM_TRY_ASSIGN(double us, stopwatch.measure(*kernel));
-    llvm::outs() << formatv("{0,4}  {1,12:f2}  {2,11:f2}  {3}\n", i + 1,
-                            predictedUs, us, toString(config));
-    llvm::outs().flush();
-    if (!winner || us < winner->measuredUs)
-      winner = {config, us};
+                                 << trial.measuredUs.error().message << "\n";
   }
-  if (!winner)
-    return makeError("no candidate could be compiled");
-  llvm::outs() << formatv("tune: the fastest, at {0:f2} us, is {1}\n",
-                          winner->measuredUs, toString(winner->config));
-  return *winner;
+  const auto &[fastest, us] = fastestOf(trials);
+  llvm::outs() << formatv("tune: the fastest, at {0:f2} us, is {1}\n", *us,
+                          toString(fastest.config));
+  return TuningTable::Winner{fastest.config, *us};
 }

@@ -3,8 +3,8 @@
 #ifndef TILEGEMM_TOOLS_GEMM_RUN_TUNE_H
 #define TILEGEMM_TOOLS_GEMM_RUN_TUNE_H
 
-#include "GpuOperands.h"
 #include "common/Job.h"
+#include "tilegemm/Engine/Tuner.h"
 #include "tilegemm/Tuning/TuningTable.h"
 
 namespace tilegemm::tools {

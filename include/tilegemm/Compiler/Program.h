@@ -30,8 +30,9 @@ public:
   static Result<Program> parse(std::string_view source, std::string_view name);
 
   /// A gemm.matmul or a gemm.grouped_matmul, with the standard epilogue. Its
-  /// kernel has the signature's arguments.
-  static Result<Program> build(const Signature &signature);
+  /// kernel has the signature's arguments, and `name` in that of its entry.
+  static Result<Program> build(const Signature &signature,
+                               std::string_view name = "matmul");
 
   Program(Program &&other) noexcept;
   Program &operator=(Program &&other) noexcept;

@@ -31,6 +31,13 @@ struct DiskCache {
   findOrCompile(const std::string &key,
                 const std::function<Result<Variant>()> &compile) const;
 
+  /// Gives `use` the variant with machine code for `gpu` in place of its PTX,
+  /// if the cache has that or ptxas can make it. If not, or if `use` then
+  /// fails, it gets the PTX, for the driver to compile.
+  Status load(const std::string &key, const DeviceInfo &gpu,
+              const std::function<Result<Variant>()> &compile,
+              const std::function<Status(const Variant &)> &use) const;
+
   /// Empty if nothing is to be cached.
   std::string folder;
   uint64_t maxBytes = 0;

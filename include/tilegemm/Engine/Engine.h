@@ -9,6 +9,8 @@
 #define TILEGEMM_ENGINE_ENGINE_H
 
 #include "tilegemm/Emulator/Emulator.h"
+#include "tilegemm/Engine/Tuner.h"
+#include "tilegemm/Planner/Report.h"
 #include "tilegemm/Runtime/Call.h"
 #include "tilegemm/Runtime/Kernel.h"
 
@@ -50,6 +52,23 @@ public:
   /// The bytes of workspace that this call would need. It compiles the kernel.
   Result<int64_t> workspaceBytes(const Call &call,
                                  const MatmulOptions &options = {});
+
+  /// The plan that `matmul` would run.
+  Result<Plan> choose(const Call &call, const MatmulOptions &options = {});
+  /// Likewise, with its reasons. Empty if the result is, and so no kernel runs.
+  Result<std::optional<Explanation>> explain(const Call &call,
+                                             const MatmulOptions &options = {});
+
+  /// Times the `count` best candidates for a call on a GPU, and the kernel that
+  /// runs untuned. Adds the fastest to the tuning file of `options`, which
+  /// later calls then read again. Empty if the result is.
+  Result<std::vector<Trial>> tune(const Call &call,
+                                  const MatmulOptions &options, size_t count);
+
+  /// Notes that this call's kernel will be needed.
+  Status request(const Call &call, const MatmulOptions &options = {});
+  /// Compiles and loads all such kernels, on several threads.
+  Status compileRequested();
 
   /// As SourceKernel::compile, but the engine owns the kernel, and gives the
   /// same one again for the same source and options.

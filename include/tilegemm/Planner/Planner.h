@@ -52,12 +52,6 @@ Result<std::vector<Candidate>> rankCandidates(const Problem &problem,
                                               const Target &target,
                                               const Config &pins);
 
-/// The config for one call of a kernel whose sizes are dynamic. Calls that
-/// differ only in M get few distinct configs. Thread-safe; it takes
-/// microseconds or, for a new N and K, milliseconds.
-Result<Config> chooseForCall(const Problem &problem, const Target &target,
-                             const Config &pins);
-
 } // namespace tilegemm
 
 #endif // TILEGEMM_PLANNER_PLANNER_H

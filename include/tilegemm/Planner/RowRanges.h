@@ -13,8 +13,8 @@ namespace tilegemm {
 /// The pins for a problem of one size.
 using PinsOf = std::function<Result<Config>(const Problem &)>;
 
-/// What chooseForCall gives as M varies. Each config serves the Ms above the
-/// key before it, up to its own. The last key is kMaxExtent.
+/// Few configs for all M, at the N and K of `problem`. Each serves the Ms above
+/// the key before it, up to its own. The last key is kMaxExtent.
 Result<std::map<int64_t, Config>>
 chooseForAllRows(Problem problem, const Target &target, const PinsOf &pinsOf);
 

@@ -32,6 +32,8 @@ struct Config {
   std::optional<bool> pdl;
   /// What to do about an A or a B that is unaligned, or in an awkward layout.
   std::optional<Load> loadA, loadB;
+  /// Pins the order of summation to one that does not depend on M.
+  bool batchInvariant = false;
 
   /// The same choices for the transposed problem.
   Config transposed() const;

@@ -75,8 +75,6 @@ struct Problem {
   bool promotesAccumulator(const Atom &atom) const {
     return hasBlockScales || (atom.truncatesAccumulator && !fastAccumulation);
   }
-  /// Whether it is one bare product.
-  bool isPlain() const { return *this == Problem{shape, a, b, c, accumulator}; }
 
   /// The same product as Cᵀ = Bᵀ · Aᵀ.
   Problem transposed() const;

@@ -14,6 +14,7 @@ namespace tilegemm {
 
 struct KernelImage {
   Manifest manifest;
+  /// In the disk cache it may be a cubin instead, which the driver takes alike.
   std::string ptx;
 };
 

@@ -32,7 +32,9 @@ public:
   std::vector<std::string> warnings() const;
 
   struct Key {
+    /// A bare product, and the words for all else.
     Problem problem;
+    std::string features;
     std::string arch;
     int smCount = 0;
     auto operator<=>(const Key &) const = default;

@@ -13,9 +13,13 @@ using namespace tilegemm;
 using namespace tilegemm::gemm;
 
 Val gemm::roundToTf32(ThreadEmitter &e, Val bits) {
-  if (e.kernel.manifest.arch->hasTf32Rounding())
+  // Ties go where TMA would send them, so the bits do not depend on the copy.
+  const Arch &arch = *e.kernel.manifest.arch;
+  if (arch.hasTf32Rounding())
     return e.emit<NVVM::ConvertFloatToTF32Op>(
-        e.getI32Type(), bits.as(e.getF32Type()), NVVM::FPRoundingMode::RNA);
+        e.getI32Type(), bits.as(e.getF32Type()),
+        arch.hasWarpSpecialization() ? NVVM::FPRoundingMode::RN
+                                     : NVVM::FPRoundingMode::RNA);
   Val isNan = (bits & 0x7fffffff) > 0x7f800000;
   return select(isNan, bits, (bits + 0x1000) & 0xffffe000);
 }

@@ -85,6 +85,12 @@ static LogicalResult pinBody(ForEachWorkOp work, Request &request) {
         "whose lhs a gemm.dequantize gives; remove that pin");
   if (packs)
     pins.loadA = Load::Packed;
+  // With one tile for all sizes, only K splits could change the order.
+  if (std::exchange(pins.batchInvariant, false)) {
+    if (pins.splitK > 1 || (pins.schedule && !keepsKWhole(*pins.schedule)))
+      return work.emitOpError("cannot split K with batch_invariant");
+    pins.splitK = 1;
+  }
   if (problem.program || !work.getOps<CombineOp>().empty())
     return success();
   if (pins.splitK > 1 || (pins.schedule && !keepsKWhole(*pins.schedule)))

@@ -131,14 +131,11 @@ private:
 };
 } // namespace
 
-/// Rounds to the nearest tf32, and ties to the even one.
 static void roundToTf32(std::span<std::byte> floats) {
   for (size_t i = 0; i < floats.size(); i += sizeof(uint32_t)) {
     uint32_t bits;
     std::memcpy(&bits, &floats[i], sizeof(bits));
-    bool isNan = (bits & 0x7fffffff) > 0x7f800000;
-    bits = isNan ? 0x7fffffff : bits + 0xfff + (bits >> 13 & 1);
-    bits &= ~0x1fffu;
+    bits = nearestEvenTf32(bits);
     std::memcpy(&floats[i], &bits, sizeof(bits));
   }
 }

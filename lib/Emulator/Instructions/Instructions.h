@@ -141,6 +141,9 @@ uint32_t lookUpBits(Thread &thread, uint32_t a, uint32_t b, uint32_t c,
 uint32_t permuteBytes(Thread &thread, uint32_t low, uint32_t high,
                       uint32_t selector);
 uint32_t convertToTf32(Thread &thread, uint32_t bits);
+/// Rounds to the nearest tf32, and ties to the even one, as TMA does.
+uint32_t nearestEvenTf32(uint32_t bits);
+uint32_t convertToEvenTf32(Thread &thread, uint32_t bits);
 /// To the nearest finite value, and ties to even.
 uint16_t convertToFp8(Thread &thread, ElementType type, float high, float low);
 

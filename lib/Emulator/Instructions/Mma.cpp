@@ -42,6 +42,15 @@ uint32_t convertToTf32(Thread &thread, uint32_t bits) {
   return (isNan ? 0x7fffffff : bits + 0x1000) & ~0x1fffu;
 }
 
+uint32_t nearestEvenTf32(uint32_t bits) {
+  bool isNan = (bits & 0x7fffffff) > 0x7f800000;
+  return (isNan ? 0x7fffffff : bits + 0xfff + (bits >> 13 & 1)) & ~0x1fffu;
+}
+
+uint32_t convertToEvenTf32(Thread &thread, uint32_t bits) {
+  return nearestEvenTf32(bits);
+}
+
 static int nearestFp8(ElementType type, float value) {
   if (std::isnan(value))
     return 0x7f;

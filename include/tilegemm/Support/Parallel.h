@@ -1,0 +1,30 @@
+//===- Parallel.h - A loop on several threads -------------------*- C++ -*-===//
+
+#ifndef TILEGEMM_SUPPORT_PARALLEL_H
+#define TILEGEMM_SUPPORT_PARALLEL_H
+
+#include <algorithm>
+#include <atomic>
+#include <thread>
+#include <vector>
+
+namespace tilegemm {
+
+/// Calls `work` with each index below `count`. Unlike LLVM's, it leaves no
+/// thread behind, so the process may fork afterwards.
+template <typename Work>
+void parallelFor(size_t count, Work work) {
+  constexpr size_t kMaxThreads = 16;
+  std::atomic<size_t> next = 0;
+  std::vector<std::jthread> threads(std::min<size_t>(
+      {count, kMaxThreads, std::max(std::thread::hardware_concurrency(), 1u)}));
+  for (std::jthread &thread : threads)
+    thread = std::jthread([&] {
+      for (size_t i = next++; i < count; i = next++)
+        work(i);
+    });
+}
+
+} // namespace tilegemm
+
+#endif // TILEGEMM_SUPPORT_PARALLEL_H

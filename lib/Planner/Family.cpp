@@ -1,0 +1,270 @@
+//===- Family.cpp - The kernels that calls of any size share --------------===//
+//
+// Sizes fall into a few regions, which want different kernels. Each region has
+// a palette, made when a call first needs it from shapes spread over the
+// region.
+//
+//===----------------------------------------------------------------------===//
+
+#include "tilegemm/Planner/Family.h"
+
+#include "ExpectedWork.h"
+#include "Palette.h"
+#include "tilegemm/Support/Try.h"
+
+#include <bit>
+#include <cmath>
+#include <map>
+#include <memory>
+#include <mutex>
+
+using namespace tilegemm;
+
+namespace {
+enum class Region : uint8_t {
+  /// K is 1.
+  Outer,
+  /// M and N are small, and K is small too or is not.
+  Small,
+  Deep,
+  /// B is far the largest matrix.
+  Row,
+  FewRows,
+  /// A is.
+  Column,
+  FewColumns,
+  Large,
+};
+
+/// Sizes are log-uniform between each two of these, and the three parts hold a
+/// sixth, two thirds and a sixth of them.
+using Spread = std::array<int64_t, 4>;
+
+struct RegionInfo {
+  Spread m, n, k;
+  /// The kernels for a signature in which all, some or none of A, B and C are
+  /// aligned.
+  size_t ofAll, ofSome, ofNone;
+};
+} // namespace
+
+static constexpr int64_t kSmall = 256, kFew = 128;
+static constexpr Spread kOne = {1, 1, 1, 1}, kAny = {2, 32, 8192, 65536},
+                        kSmallSizes = {2, 8, 160, kSmall},
+                        kFewSizes = {2, 6, 96, kFew},
+                        kTokens = {kFew, 192, 4096, 65536},
+                        kFeatures = {kFew, 1024, 16384, 65536},
+                        kDepths = {2, 768, 16384, 65536};
+
+/// In the order of Region. The aligned ones add up to 80.
+static constexpr std::array<RegionInfo, 8> kRegions = {{
+    {kAny, kAny, kOne, 1, 2, 2},
+    {kSmallSizes, kSmallSizes, kSmallSizes, 4, 4, 4},
+    {kSmallSizes, kSmallSizes, {kSmall, 512, 16384, 65536}, 8, 6, 6},
+    {kOne, kDepths, kDepths, 6, 4, 4},
+    {kFewSizes, kFeatures, kDepths, 20, 4, 9},
+    {kAny, kOne, kAny, 2, 2, 2},
+    {kTokens, kFewSizes, kDepths, 7, 2, 7},
+    {kTokens, kFeatures, kDepths, 32, 4, 8},
+}};
+/// Groups have a count as well as sizes, and a family for each power of two.
+static constexpr size_t kKernelsForGroups = 16;
+/// The shapes that are planned, and those that are judged, for each kernel.
+static constexpr size_t kPlannedShapes = 3, kJudgedShapes = 64;
+
+/// The sizes of a typical group.
+static Shape shapeOfGroup(const Sizes &sizes, Grouping grouping) {
+  auto [m, n, k] = sizes.shape;
+  int64_t groups = std::max<int64_t>(sizes.groups, 1);
+  return {grouping == Grouping::M ? ceilDiv(m, groups) : m, n,
+          grouping == Grouping::K ? ceilDiv(k, groups) : k};
+}
+
+static Region regionOf(const Shape &shape) {
+  auto [m, n, k] = shape;
+  m = representativeRows(m);
+  if (k == 1)
+    return Region::Outer;
+  if (m == 1 || n == 1)
+    return m == 1 ? Region::Row : Region::Column;
+  if (std::max(m, n) <= kSmall)
+    return k <= kSmall ? Region::Small : Region::Deep;
+  if (m <= kFew)
+    return Region::FewRows;
+  return n <= kFew ? Region::FewColumns : Region::Large;
+}
+
+int64_t tilegemm::representativeRows(int64_t rows) {
+  // No tile but a vector's is finer than 8 rows, and seven bits tell the waves.
+  constexpr int kFinest = 8, kBits = 7;
+  if (rows <= kFinest)
+    return rows;
+  auto unit =
+      static_cast<int64_t>(std::bit_floor(uint64_t(rows))) >> (kBits - 1);
+  return std::min(roundUp(rows, std::max<int64_t>(unit, kFinest)), kMaxExtent);
+}
+
+//===----------------------------------------------------------------------===//
+// Signatures
+//===----------------------------------------------------------------------===//
+
+static bool isAligned(const MatrixTraits &traits) {
+  return traits.accessBits() == kMaxAccessBits;
+}
+
+/// Whether a kernel for unaligned matrices can take these operands too.
+static bool hasPlainOperands(const Problem &problem) {
+  return !problem.isQuantized() && !problem.microscales && !problem.norm;
+}
+
+Signature tilegemm::sharedSignature(Signature signature, const Sizes &sizes) {
+  Problem problem = problemOf(signature, sizes);
+  bool a = isAligned(problem.a), b = isAligned(problem.b),
+       c = isAligned(problem.c);
+  // Groups are never repacked, so they need all the alignment that they have.
+  if (problem.grouping != Grouping::None || !hasPlainOperands(problem) ||
+      (a && b && c))
+    return signature;
+
+  // Alignment is kept where a matrix is large, or where both operands have it.
+  using enum Region;
+  Region region = regionOf(problem.shape);
+  bool isTiny = region <= Deep;
+  bool keepsA = !isTiny && (region >= Column || (a && b)),
+       keepsB = !isTiny && (region <= FewRows || region == Large || (a && b)),
+       keepsC = region == Large && c;
+  const auto &[m, n, k] = sizes.shape;
+  for (ArgumentSpec &spec : signature.arguments) {
+    if (spec.form == Form::Scalar ||
+        !(isMainMatrix(spec.part) || isEpilogueInput(spec.part)))
+      continue;
+    bool isOperand = kindOf(spec.part) == PartKind::Multiplicand;
+    bool keeps = !isOperand ? keepsC : spec.part == Part::A ? keepsA : keepsB;
+    if (keeps && !isOperand)
+      continue;
+    MatrixTraits &traits = spec.traits;
+    for (int *bits : {&traits.alignBits, &traits.extentBits})
+      if (!keeps || *bits < kMaxAccessBits)
+        *bits = std::min(*bits, std::max(bitsOf(traits.type), 8));
+    // A vector is also a matrix whose lines have one element.
+    if (traits.major != Major::None && isMainMatrix(spec.part) &&
+        (isOperand ? k : n) == 1 && bitsOf(traits.type) >= 8)
+      traits.major =
+          isOperand && spec.part != Part::A ? Major::Column : Major::Row;
+  }
+  return signature;
+}
+
+//===----------------------------------------------------------------------===//
+// Palettes
+//===----------------------------------------------------------------------===//
+
+/// The size at `place`, from 0 to 1, among those of `spread`, rounded to so
+/// many significant bits.
+static int64_t sizeAt(const Spread &spread, double place, int bits) {
+  constexpr std::array kPlaces = {0.0, 1.0 / 6, 5.0 / 6, 1.0};
+  size_t part = std::ranges::upper_bound(kPlaces, place) - kPlaces.begin() - 1;
+  double logSize =
+      std::lerp(std::log2(spread[part]), std::log2(spread[part + 1]),
+                (place - kPlaces[part]) / (kPlaces[part + 1] - kPlaces[part]));
+  double unit = std::exp2(std::max(std::floor(logSize) + 1 - bits, 0.0));
+  return std::llround(std::round(std::exp2(logSize) / unit) * unit);
+}
+
+/// The shape number `index` of a sequence that spreads evenly over `region`.
+static Shape sampleOf(const Problem &problem, const RegionInfo &region,
+                      size_t index) {
+  auto place = [&](double prime) {
+    return std::fmod(0.5 + double(index) * std::sqrt(prime), 1.0);
+  };
+  // Half of a model's sizes are powers of two. Its widths have few significant
+  // bits, but it may get any number of tokens.
+  auto draw = [&](const Spread &spread, double prime, double other, int bits) {
+    return sizeAt(spread, place(prime), place(other) < 0.5 ? 1 : bits);
+  };
+  Shape shape = {draw(region.m, 2, 7, 7), draw(region.n, 3, 11, 4),
+                 draw(region.k, 5, 13, 4)};
+  // As many rows as groups are taken to be a row for each.
+  if (hasRowForEachGroup(problem))
+    shape.m = problem.groups;
+  else if (problem.grouping == Grouping::M)
+    shape.m = shape.m * problem.groups -
+              std::llround(place(17) * double(problem.groups - 1));
+  else if (problem.grouping == Grouping::K)
+    shape.k *= problem.groups;
+
+  // The cost model takes a line's length for its stride.
+  for (auto [traits, rows, cols] : {std::tuple(problem.a, &shape.m, &shape.k),
+                                    {problem.b, &shape.k, &shape.n},
+                                    {problem.c, &shape.m, &shape.n}})
+    if (int64_t &length = *(traits.major == Major::Row ? cols : rows);
+        !isAligned(traits) && length > 2 && length % 2 == 0)
+      --length;
+  return shape;
+}
+
+static Palette makePalette(const Problem &problem, Region region,
+                           const Target &target, const Config &pins) {
+  const RegionInfo &info = kRegions[static_cast<size_t>(region)];
+  int aligned =
+      isAligned(problem.a) + isAligned(problem.b) + isAligned(problem.c);
+  size_t count = problem.grouping != Grouping::None ? kKernelsForGroups
+                 : aligned == 3 || !hasPlainOperands(problem) ? info.ofAll
+                 : aligned > 0                                ? info.ofSome
+                                                              : info.ofNone;
+  std::vector<Shape> planned;
+  std::vector<Palette::Sample> judged;
+  for (size_t i = 0; i < kJudgedShapes * count; ++i) {
+    judged.push_back({sampleOf(problem, info, i)});
+    if (i < kPlannedShapes * count)
+      planned.push_back(judged.back().shape);
+  }
+  return {problem, target, pins, planned, judged, count};
+}
+
+/// Palettes are never removed, and are no more than the kernels that they lead
+/// to.
+static const Palette &paletteFor(Problem problem, const Target &target,
+                                 const Config &pins) {
+  struct Entry {
+    std::once_flag once;
+    std::optional<Palette> palette;
+  };
+  static std::mutex mutex;
+  // Another thread may be choosing while the process exits.
+  static auto &entries =
+      *new std::map<std::tuple<Region, Problem, Target, Config>, Entry>();
+
+  Region region =
+      regionOf(shapeOfGroup({problem.shape, problem.groups}, problem.grouping));
+  bool hasRowForEach = hasRowForEachGroup(problem);
+  problem.groups = static_cast<int64_t>(
+      std::bit_ceil(static_cast<uint64_t>(problem.groups)));
+  problem.shape = {hasRowForEach ? problem.groups : kDynamic, kDynamic,
+                   kDynamic};
+  std::unique_lock lock(mutex);
+  Entry &entry = entries[{region, problem, target, pins}];
+  lock.unlock();
+  std::call_once(entry.once, [&] {
+    entry.palette = makePalette(problem, region, target, pins);
+  });
+  return *entry.palette;
+}
+
+Result<Plan> tilegemm::chooseForCall(const Problem &problem,
+                                     const Target &target, const Config &pins) {
+  // A pinned tile leaves few plans.
+  if (!pins.tile) {
+    Problem rounded = problem;
+    // Rounding must neither make nor unmake a row for each group.
+    if (!hasRowForEachGroup(problem)) {
+      rounded.shape.m = representativeRows(problem.shape.m);
+      rounded.shape.m += hasRowForEachGroup(rounded);
+    }
+    if (const Plan *plan =
+            paletteFor(rounded, target, pins).fastestFor(rounded, target))
+      return *plan;
+  }
+  TILEGEMM_TRY_ASSIGN(Ranking ranking, rankPlans(problem, target, pins));
+  return ranking.plans.front();
+}
