@@ -67,7 +67,7 @@ static PyMethodDef functions[] = {
     {"element_types", elementTypes, METH_NOARGS, nullptr},
     {"find_type", findType, METH_O, nullptr},
     {"atoms", atoms, METH_NOARGS, nullptr},
-    {"torch_configure", torchConfigure, METH_VARARGS, nullptr},
+    {"torch_configure", torchConfigure, METH_O, nullptr},
     {"torch_enable", torchEnable, METH_NOARGS, nullptr},
     {"torch_disable", torchDisable, METH_NOARGS, nullptr},
     {"torch_add_kernel", torchAddKernel, METH_VARARGS, nullptr},

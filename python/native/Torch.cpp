@@ -12,15 +12,6 @@ namespace tilegemm::python {
 using namespace torch;
 
 namespace {
-/// What tilegemm.torch.enable was given.
-struct Settings {
-  Options options;
-  /// Gives "tf32" if PyTorch's f32 products may round to that.
-  PyObject *precision = nullptr;
-  /// PyTorch's linear algebra forbids it for a while, in one thread.
-  bool (*forbidsTf32)() = nullptr;
-};
-
 struct Tally {
   /// A reason from the engine may name sizes, so there could be no end of them.
   static constexpr size_t kMostReasons = 256;
@@ -58,32 +49,15 @@ private:
 } // namespace
 
 /// Neither is ever freed, since other threads may still be multiplying.
-static std::atomic<const Settings *> current = nullptr;
+static std::atomic<const Options *> current = nullptr;
 static Tally &tally = *new Tally;
 
 static Library library = nullptr;
 
-static bool allowsTf32(const Settings &settings) {
-  if (settings.forbidsTf32 && settings.forbidsTf32())
-    return false;
-  // The stable ABI does not show this setting.
-  endWork();
-  PyGILState_STATE state = PyGILState_Ensure();
-  bool result = false;
-  if (Object name{PyObject_CallNoArgs(settings.precision)})
-    result = PyUnicode_CompareWithASCIIString(name.get(), "tf32") == 0;
-  else
-    PyErr_Clear();
-  beginWork();
-  PyGILState_Release(state);
-  return result;
-}
-
 static Status multiplyAsSet(const Product &product) {
-  const Settings &settings = *current;
-  Options options = settings.options;
+  Options options = *current;
   TILEGEMM_TRY_ASSIGN(Tensor a, read(product.a));
-  options.tf32 = a.type == ElementType::F32 && allowsTf32(settings);
+  options.tf32 = a.type == ElementType::F32 && allowsTf32();
   return multiply(product, std::move(options));
 }
 
@@ -123,20 +97,14 @@ static bool loadShim() {
   return static_cast<bool>(status);
 }
 
-PyObject *torchConfigure(PyObject *, PyObject *args) {
-  static auto &known = *new std::map<PyObject *, Settings>;
-  PyObject *options = nullptr;
-  Settings settings;
-  if (!PyArg_ParseTuple(args, "OO", &options, &settings.precision) ||
-      !readOptions(options, settings.options) || !loadShim())
+PyObject *torchConfigure(PyObject *, PyObject *given) {
+  static auto &known = *new std::map<PyObject *, Options>;
+  Options options;
+  if (!readOptions(given, options) || !loadShim())
     return nullptr;
-  settings.forbidsTf32 = reinterpret_cast<bool (*)()>(
-      findSymbol("_ZN2at11NoTF32Guard19should_disable_tf32Ev"));
-  auto [entry, isNew] = known.try_emplace(options, settings);
-  if (isNew) {
-    Py_INCREF(options);
-    Py_INCREF(settings.precision);
-  }
+  auto [entry, isNew] = known.try_emplace(given, std::move(options));
+  if (isNew)
+    Py_INCREF(given);
   current = &entry->second;
   return Py_NewRef(Py_None);
 }
@@ -144,7 +112,7 @@ PyObject *torchConfigure(PyObject *, PyObject *args) {
 static Status registerKernels() {
   if (!current || library)
     return makeError("the kernels are registered, or have no options yet");
-  bool isOnHost = current.load()->options.emulate.has_value();
+  bool isOnHost = current.load()->emulate.has_value();
   TILEGEMM_TRY_ASSIGN(library, openLibrary(isOnHost ? "CPU" : "CUDA"));
   return addKernels(library, isOnHost ? "cpu" : "cuda");
 }

@@ -198,6 +198,33 @@ Result<Stream> currentStream(int device) {
   return stream;
 }
 
+template <typename Function>
+static Function *findFunction(const char *name) {
+  return reinterpret_cast<Function *>(findSymbol(name));
+}
+
+/// The stable ABI does not show this setting, so it comes from ATen/Context.h.
+/// A release without these functions gets exact products.
+bool allowsTf32() {
+  // Its enumerators Float32Backend::CUDA, Float32Op::MATMUL and
+  // Float32Precision::TF32, which PyTorch 2.9 spells as strings.
+  constexpr int kCuda = 1, kMatmul = 3, kTf32 = 2;
+  using Text = const std::string &;
+  static auto *context = findFunction<void *()>("_ZN2at13globalContextEv");
+  static auto *byNumber = findFunction<int(void *, int, int)>(
+      "_ZNK2at7Context16float32PrecisionENS_14Float32BackendENS_9Float32OpE");
+  static auto *byName = findFunction<std::string(void *, Text, Text)>(
+      "_ZNK2at7Context16float32PrecisionERKNSt7__cxx1112basic_stringIcSt11char_"
+      "traitsIcESaIcEEES8_");
+  // PyTorch's linear algebra forbids it for a while, in one thread.
+  static auto *isForbidden =
+      findFunction<bool()>("_ZN2at11NoTF32Guard19should_disable_tf32Ev");
+  if (!context || (isForbidden && isForbidden()))
+    return false;
+  return byNumber ? byNumber(context(), kCuda, kMatmul) == kTf32
+                  : byName && byName(context(), "cuda", "matmul") == "tf32";
+}
+
 Result<Library> openLibrary(const char *dispatchKey) {
   Library library = nullptr;
   if (shim.openLibrary("aten", dispatchKey, "tilegemm", 0, &library))

@@ -58,6 +58,8 @@ Result<OwnedTensor> allocate(const Tensor &like, Place place);
 /// `from` is broadcast.
 Status copy(Handle into, Handle from);
 Result<Stream> currentStream(int device);
+/// Whether this thread's f32 products on CUDA may round to tf32.
+bool allowsTf32();
 
 /// The kernels of a library take the place of PyTorch's own until it is closed.
 Result<Library> openLibrary(const char *dispatchKey);

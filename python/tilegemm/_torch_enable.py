@@ -1,7 +1,6 @@
 """Serves PyTorch's own products from the native module."""
 
 import collections
-import functools
 import threading
 import warnings
 from dataclasses import dataclass
@@ -136,8 +135,7 @@ def _apply() -> None:
         while _libraries:
             _libraries.pop()._destroy()
         return
-    precision = functools.partial(torch._C._get_fp32_precision_getter, "cuda", "matmul")
-    _native.torch_configure(_scopes[-1]._options, precision)
+    _native.torch_configure(_scopes[-1]._options)
     if not _libraries:
         # PyTorch warns once of a replaced kernel, and only in Python can that be filtered.
         with warnings.catch_warnings():

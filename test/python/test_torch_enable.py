@@ -140,6 +140,8 @@ def test_f32_follows_pytorchs_precision():
         try:
             assert (x @ identity == 1).all()
             assert (F.linear(x, identity, x[0] * 0) == 1).all()
+            torch.backends.cuda.matmul.fp32_precision = "ieee"
+            assert (x @ identity).equal(x)
         finally:
             torch.set_float32_matmul_precision("highest")
 
