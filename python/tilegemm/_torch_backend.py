@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from torch._inductor import config, ir, lowering, select_algorithm
+from torch._inductor import config, decomposition, ir, lowering, select_algorithm
+from torch._inductor.compile_fx import compile_fx
 from torch._inductor.custom_graph_pass import CustomGraphPass, get_hash_for_files
 
 from tilegemm import _torch_fused, _torch_ops, _torch_rewrite
@@ -52,14 +53,24 @@ def compile_graph(
     if "tuning" in keywords:
         keywords["tuning"] = os.path.abspath(keywords["tuning"])
     others = {name: given for name, given in others.items() if name not in _KEYWORDS}
-    inductor = torch._TorchCompileInductorWrapper(mode, others, None)
-    if inductor.config.get("cpp_wrapper", config.cpp_wrapper):
+    patches = torch._TorchCompileInductorWrapper(mode, others, None).config
+    if patches.get("cpp_wrapper", config.cpp_wrapper):
         raise ValueError("the backend tilegemm launches from Python; leave cpp_wrapper off")
-    earlier = inductor.config.get("post_grad_custom_pre_pass", config.post_grad_custom_pre_pass)
-    inductor.config["post_grad_custom_pre_pass"] = _TakeProducts(keywords, earlier)
+    earlier = patches.get("post_grad_custom_pre_pass", config.post_grad_custom_pre_pass)
+    patches["post_grad_custom_pre_pass"] = _TakeProducts(keywords, earlier)
     # Our kernels take unaligned sizes as they are.
-    inductor.config.setdefault("shape_padding", False)
-    return inductor(module, inputs)
+    patches.setdefault("shape_padding", False)
+    with config.patch(patches):
+        rules = _decompositions()
+    return compile_fx(module, inputs, config_patches=patches, decompositions=rules)
+
+
+def _decompositions() -> dict[Any, Any]:
+    """Inductor's own, but none turns a product of one row into a sum, as max-autotune would."""
+    rules = dict(decomposition.select_decomp_table())
+    for product in torch.ops.aten.mm.default, torch.ops.aten.bmm.default:
+        rules[product] = config.patch(coordinate_descent_tuning=False)(rules[product])
+    return rules
 
 
 def _reset() -> None:
@@ -87,5 +98,15 @@ def _lower_plain(
     )
 
 
+def _lower_fused(tensors: list[Any], kernel: str) -> Any:
+    """As Inductor calls any operator, but without the dispatcher, which doubles the host's time."""
+    results = ir.FallbackKernel.create(_torch_fused.fused, tensors, kernel)
+    (call,) = results[0].inputs
+    call.python_kernel_name = "extern_kernels.tilegemm_fused"
+    return [ir.TensorBox.create(own) for own in results]
+
+
 select_algorithm.extern_kernels.tilegemm = _torch_fused.multiply
+select_algorithm.extern_kernels.tilegemm_fused = _torch_fused.run_fused
+lowering.register_lowering(_torch_fused.fused, type_promotion_kind=None)(_lower_fused)
 lowering.register_lowering(_torch_fused.plain, type_promotion_kind=None)(_lower_plain)

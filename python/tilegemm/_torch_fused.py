@@ -173,7 +173,9 @@ def _promise(tensors: list[_types.Tensor]) -> str:
             if dim == contiguous:
                 extent = _lowest_bit(extent | bits * size)
             elif size > 1:
-                start = _lowest_bit(start | bits * stride)
+                # Lines that overlap, as after `expand` or `unfold`, count as unaligned.
+                overlaps = contiguous is not None and stride < tensor["shape"][contiguous]
+                start = _lowest_bit(start | bits * (1 if overlaps else stride))
     known = {"gemm.align": start, "gemm.extent_align": extent}
     return f"{{{', '.join(f'{name} = {bits // 8}' for name, bits in known.items() if bits >= 8)}}}"
 
@@ -193,7 +195,7 @@ def _prepare(text: str, *layouts: tuple[Any, ...]) -> tuple[Any, ...]:
     return fused.compile(tensors), tensors, scalars, options, operands
 
 
-def _run_fused(tensors: list[Tensor], text: str) -> list[Tensor]:
+def run_fused(tensors: list[Tensor], text: str) -> list[Tensor]:
     a = tensors[0]
     addresses = [own.data_ptr() for own in tensors]
     layouts = [
@@ -235,4 +237,4 @@ plain = _define(
     _run_plain,
     _empty_plain,
 )
-fused = _define("_fused", "(Tensor[] tensors, str kernel) -> Tensor[]", _run_fused, _empty_fused)
+fused = _define("_fused", "(Tensor[] tensors, str kernel) -> Tensor[]", run_fused, _empty_fused)

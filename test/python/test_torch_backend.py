@@ -124,6 +124,15 @@ def test_inputs_that_broadcast():
     assert infer(function, *tensors).graphs == [["_fused"]]
 
 
+@pytest.mark.parametrize("step", [0, 8])
+def test_rows_that_overlap(step):
+    def function(signal, w, z):
+        x = signal.unfold(0, 32, step)[:40] if step else signal[:32].expand(40, 32)
+        return (x @ w).relu() * z.as_strided((40, 48), (step, 1))
+
+    assert infer(function, random(352), random(32, 48), random(360)).graphs == [["_fused"]]
+
+
 @pytest.mark.parametrize(
     ("epilogue", "ops"),
     [
@@ -301,6 +310,16 @@ def test_a_declined_product_goes_to_pytorch(monkeypatch):
     monkeypatch.setattr(tilegemm._native, "torch_multiply", lambda *_: "a reason")
     with pytest.warns(UserWarning, match="leaves mm to PyTorch: a reason"):
         infer(functools.partial(torch.addmm, beta=2), random(48), random(40, 32), random(32, 48))
+
+
+@pytest.mark.gpu
+def test_one_row_stays_a_product_under_max_autotune(launches):
+    function = torch.compile(
+        lambda x, w: (x @ w).relu(), backend="tilegemm", mode="max-autotune-no-cudagraphs"
+    )
+    x, w = random(1, 256), random(256, 512)
+    assert_near(function(x, w), (x.double() @ w.double()).relu())
+    assert launches == ["launch"]
 
 
 @pytest.mark.gpu
