@@ -29,6 +29,7 @@ class QuantizedStack(QuantizedLinear):
 
 class Loader:
     def __init__(self, tensors: dict[str, Tensor], config: dict[str, Any], device: Any) -> None:
+        _share_out_scales(tensors)
         self._layers = _pretrained.take_layers(tensors)
         # What `transformers` loads.
         self.tensors = tensors
@@ -101,6 +102,18 @@ class Loader:
             weights = self._read(f"{name}.{stack}", layer, shape)
             self._replacements[f"{name}.{stack}"] = QuantizedStack(weights)
             self._shrink(name, experts, stack)
+
+
+def _share_out_scales(tensors: dict[str, Tensor]) -> None:
+    """`transformers` saves fp8 experts one by one, but leaves their scales in a stack."""
+    for key in [own for own in tensors if own.endswith("proj_scale_inv")]:
+        experts, _, stack = key.removesuffix("_scale_inv").rpartition(".")
+        for parts in _STACKS.get(stack, ()):
+            if f"{experts}.0.{parts[0]}.weight" not in tensors:
+                continue
+            for i, scales in enumerate(tensors.pop(key)):
+                for part, own in zip(parts, scales.chunk(len(parts)), strict=False):
+                    tensors[f"{experts}.{i}.{part}.weight_scale_inv"] = own
 
 
 def _stack_experts(name: str, members: list[list[Layer]], n: int) -> Layer:

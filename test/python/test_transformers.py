@@ -125,6 +125,44 @@ def test_checkpoint_of_compressed_tensors(preset, tmp_path):
     assert_loads_as(tmp_path, reference, 7)
 
 
+@pytest.mark.parametrize(("kind", "layers"), [("llama", 7), ("mixtral", 6)])
+def test_fp8_checkpoint_of_transformers(kind, layers, tmp_path, monkeypatch):
+    from transformers.quantizers.quantizer_finegrained_fp8 import FineGrainedFP8HfQuantizer
+
+    # It asks for a GPU, which only its products need.
+    monkeypatch.setattr(FineGrainedFP8HfQuantizer, "validate_environment", lambda *_, **__: None)
+    model, fp8 = small_model(kind), transformers.FineGrainedFP8Config()
+    # So that each block has a scale of its own.
+    for own in (each for each in model.parameters() if each.dim() == 3):
+        own.data[:, :128] *= torch.tensor([0.5, 1.5, 2])[:, None, None]
+    reference = in_f32(model)
+    model.save_pretrained(tmp_path / "plain")
+    model = type(model).from_pretrained(tmp_path / "plain", quantization_config=fp8)
+    model.save_pretrained(tmp_path / "fp8")
+    state = model.state_dict()
+    for key in [own for own in state if own.endswith("_scale_inv")]:
+        scales = state.pop(key).repeat_interleave(128, -1).repeat_interleave(128, -2)
+        weight = key.removesuffix("_scale_inv")
+        state[weight] = state[weight].float() * scales
+    reference.load_state_dict(state)
+    assert_loads_as(tmp_path / "fp8", reference, layers)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_checkpoint_of_modelopt(tmp_path):
+    pytest.importorskip("modelopt")
+    from modelopt.torch import export, quantization
+
+    model = small_model("llama", architectures=["LlamaForCausalLM"])
+    reference = in_f32(model)
+    quantization.quantize(model, quantization.FP8_DEFAULT_CFG, lambda own: own(tokens().cpu()))
+    for name, own in model.named_modules():
+        if name.endswith("_proj"):
+            reference.get_submodule(name).weight.data.copy_(own.weight_quantizer(own.weight))
+    export.export_hf_checkpoint(model, export_dir=tmp_path)
+    assert_loads_as(tmp_path, reference, 7)
+
+
 def rewrite(folder, change, **quantization):
     """Applies `change` to the tensors of a checkpoint."""
     tensors = load_file(folder / "model.safetensors")
