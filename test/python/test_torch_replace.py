@@ -1,6 +1,7 @@
 """`replace_linear` in the models and modes that users have."""
 
 import copy
+import functools
 import warnings
 
 import pytest
@@ -27,6 +28,7 @@ def test_nested_tensors(layout):
         assert_near(torch.cat(found), stock(torch.cat(rows).double()))
 
 
+@pytest.mark.skipif(not hasattr(torch.jit, "script"), reason="this PyTorch has no TorchScript")
 @pytest.mark.filterwarnings("ignore:.*torch.jit.script")
 def test_script():
     (model, stock), x = layers(), random(40, 32)
@@ -74,8 +76,15 @@ def test_layers_after_fsdp(one_rank, launches):
     fully_shard(model[0], mesh=one_rank)
     replace_linear(fully_shard(model, mesh=one_rank))
     assert isinstance(model[0], FSDPModule)
-    model(x).sum().backward()
+    # In PyTorch 2.9, a fake group leaves the reduced gradients unset. So take them before that.
+    gathered = []
+    for layer in model:
+        layer.register_forward_pre_hook(lambda own, _: gathered.extend(own.parameters()))
+    loss, grads = model(x).sum(), {}
+    for own in gathered:
+        own.register_hook(functools.partial(grads.__setitem__, own))
+    loss.backward()
     assert len(launches) == 5
     stock.double()(x.double()).sum().backward()
-    for own, wanted in zip(model.parameters(), stock.parameters(), strict=True):
-        assert_near(own.grad.to_local(), wanted.grad)
+    for own, wanted in zip(gathered, stock.parameters(), strict=True):
+        assert_near(grads[own], wanted.grad)
