@@ -101,6 +101,10 @@ Staging tilegemm::stageOperand(const Arch &arch, MainLoop loop,
   if (atom.kind == AtomKind::MmaSync && loop == MainLoop::Multistage &&
       !suitsLoadMatrix(atom, role, layout))
     layout.unit = 32;
+  // Across K, FMA's lanes all read one line. A swizzle would only give each
+  // line an address of its own to compute.
+  if (atom.kind == AtomKind::Fma && layout.major != majorAlongK(role))
+    layout.unit = layout.width;
 
   if (load == Load::Repack)
     source = {source.type == ElementType::TF32 ? source.type : layout.type,

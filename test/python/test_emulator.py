@@ -29,6 +29,12 @@ def test_default_main_loop_has_no_bank_conflicts(target, dtype, layout):
     assert conflicts == 0, report
 
 
+@pytest.mark.parametrize("dtype", ["f32", "f64"])
+@pytest.mark.parametrize("layout", ["nt", "tn"])
+def test_wide_types_have_no_bank_conflicts(dtype, layout):
+    test_default_main_loop_has_no_bank_conflicts("sm_90a", dtype, layout)
+
+
 def test_large_problem_is_refused_at_once():
     a = np.empty((8192, 8192), np.float16)
     started = time.process_time()
