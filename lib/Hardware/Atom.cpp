@@ -27,6 +27,7 @@ static std::vector<AtomRow> atomRows() {
   constexpr int kAny = 999;
   // Among atoms that serve equally well, the earlier row is preferred.
   // ptxas accepts the 4-bit atoms after sm_89, but emulates them slowly.
+  // Hopper's f64 m16n8k8 and m16n8k16 take more registers for the same rate.
   // The rates of tcgen05 and of the atoms with scales are estimates, from
   // NVIDIA's figures.
   // clang-format off
@@ -51,6 +52,7 @@ static std::vector<AtomRow> atomRows() {
     {MmaSync, 80,   kAny,  16, 8,  16, {F16},        F16, 1},
     {MmaSync, 80,   kAny,  16, 8,  16, {BF16},       F32, 1},
     {MmaSync, 80,   kAny,  16, 8,  8,  {TF32},       F32, 0.5},
+    {MmaSync, 90,   90,    16, 8,  4,  {F64},        F64, 2},
     {MmaSync, 80,   kAny,  8,  8,  4,  {F64},        F64, 1},
     {MmaSync, 80,   kAny,  16, 8,  32, {S8, U8},     S32, 2},
     {MmaSync, 80,   kAny,  16, 8,  16, {S8, U8},     S32, 2},

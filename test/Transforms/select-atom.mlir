@@ -73,7 +73,7 @@ func.func @f32(%a: !f32, %b: !f32, %c: !f32) {
 // CHECK-LABEL: @f64(
 // SM75: #gemm.atom<fma, f64, f64, f64>
 // MMA: #gemm.atom<m8n8k4, f64, f64, f64>
-// SM90: #gemm.atom<m8n8k4, f64, f64, f64>
+// SM90: #gemm.atom<m16n8k4, f64, f64, f64>
 func.func @f64(%a: !f64, %b: !f64, %c: !f64) {
   gemm.matmul %a, %b into %c : !f64, !f64 into !f64
   return

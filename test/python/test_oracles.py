@@ -1,4 +1,4 @@
-"""The emulator's Blackwell instructions, against two readings of the ISA that are not ours.
+"""The emulator's Blackwell and f64 instructions, against two readings of the ISA that are not ours.
 
 No GPU has run those instructions for us, and one misreading would go into both the emulator and the
 lowering. So they must also agree with Triton's kernels, and with CuTe's layouts and descriptors.
@@ -177,6 +177,38 @@ def test_a_misread_layout_would_be_caught(tmp_path, operand):
     layouts[operand] = tuple(np.roll(own, 1, axis=0) for own in layouts[operand])
     for verdict in verdicts(tmp_path, one_instruction(atom, layouts)):
         assert "check failed" in verdict
+
+
+def test_f64_registers_lie_as_cute_says(tmp_path):
+    lines = ["%lane = nvvm.read.ptx.sreg.tid.x : i32"]
+    for argument, (operand, count, pitch) in enumerate([("a", 16, 4), ("b", 8, 4), ("c", 16, 8)]):
+        place, line = np.divmod(cute_layout(f"m16n8k4 {operand}"), count)
+        for i, offsets in enumerate((line * pitch + place).T):
+            own = f"%{operand}{i}"
+            lines.append(f"""
+                {own}_all = arith.constant dense<{offsets.tolist()}> : vector<32xi32>
+                {own}_own = llvm.extractelement {own}_all[%lane : i32] : vector<32xi32>
+                {own}_at = llvm.getelementptr %arg{argument}[{own}_own]
+                    : (!llvm.ptr<1>, i32) -> !llvm.ptr<1>, f64""")
+    lines += [
+        f"""%{own}_bits = gemm.ld_global %{own}_at if %always : !llvm.ptr<1> -> vector<2xi32>
+            %{own} = llvm.bitcast %{own}_bits : vector<2xi32> to f64"""
+        for own in ("a0", "a1", "b0")
+    ]
+    lines.append("""
+        %a = vector.from_elements %a0, %a1 : vector<2xf64>
+        %b = vector.from_elements %b0 : vector<1xf64>
+        %zeros = arith.constant dense<0.0> : vector<4xf64>
+        %sums = gemm.mma_sync #gemm.atom<m16n8k4, f64, f64, f64> %a, %b, %zeros
+            : vector<2xf64>, vector<1xf64>, vector<4xf64>""")
+    lines += [
+        f"""%c{i} = vector.extract %sums[{i}] : f64 from vector<4xf64>
+            %c{i}_bits = llvm.bitcast %c{i} : f64 to vector<2xi32>
+            gemm.st_global %c{i}_bits, %c{i}_at if %always : vector<2xi32>, !llvm.ptr<1>"""
+        for i in range(4)
+    ]
+    atom = Atom("m16n8k4", "f64", "f64", "f64", "")
+    assert_right(tmp_path, foreign.module_of("\n".join(lines), "sm_90a", atom, (16, 8, 4), 32))
 
 
 def constants_of(target, atom, layout, tile):

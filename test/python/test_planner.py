@@ -65,10 +65,17 @@ def test_architecture_is_planned_as_its_typical_device(arch, device):
     assert own == typical
 
 
-@pytest.mark.parametrize(("device", "peak"), [("t4", 0.25), ("a10", 0.49), ("a100", 19.5)])
+@pytest.mark.parametrize(
+    ("device", "peak"), [("t4", 0.25), ("a10", 0.49), ("a100", 19.5), ("h100", 67)]
+)
 def test_f64_is_predicted_near_the_devices_peak(device, peak):
     tflops = 2 * 4096**3 / plan(4096, 4096, 4096, device, "f64")["predicted_us"] / 1e6
     assert peak / 2 < tflops < 1.05 * peak
+
+
+def test_hoppers_older_f64_atom_can_be_pinned():
+    config = "atom=m8n8k4,tile=64x8x16,warps=8x1"
+    assert plan(512, 512, 512, "h100", "f64", config=config)["config"].startswith(config)
 
 
 def test_plan_reports_the_room_for_a_repack():
@@ -94,7 +101,8 @@ def test_plan_reports_the_room_for_a_repack():
         ("sm_86", "e5m2", "m16n8k16"),
         ("sm_86", "u4", "m16n8k64"),
         ("sm_89", "e4m3", "m16n8k32"),
-        ("sm_90a", "f64", "m8n8k4"),
+        ("sm_90a", "f64", "m16n8k4"),
+        ("sm_100", "f64", "m8n8k4"),
         ("sm_120", "bf16", "m16n8k16"),
     ],
 )

@@ -22,8 +22,8 @@ def test_every_atom_passes_in_every_main_loop():
     assert f"all {len(rows)} kernels passed" in report
     names = {name for _, name, *_ in _native.atoms() if "nN" not in name}
     for loop in "multistage", "warp_specialized":
-        # The 4-bit integer atoms ended with sm_89.
-        wanted = names - {"vector", "vector_mma", "m16n8k64", "m8n8k32"}
+        # The 4-bit integer atoms ended with sm_89, and m16n8k4 is Hopper's alone.
+        wanted = names - {"vector", "vector_mma", "m16n8k64", "m8n8k32", "m16n8k4"}
         assert {atom for _, atom, _, own in rows if own == loop} == wanted
     assert ("sm_120f", "vector", "f32 into f32", "direct") in rows
 

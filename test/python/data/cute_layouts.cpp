@@ -1,4 +1,4 @@
-// Prints CuTe's layouts and descriptors for Blackwell. It runs on the host:
+// Prints CuTe's layouts and descriptors. It runs on the host:
 //
 //   pip install --no-deps --target /tmp/cutlass 'nvidia-cutlass==4.2.*'
 //   g++ -std=c++17 -I/tmp/cutlass/cutlass_library/source/include \
@@ -13,6 +13,7 @@
 #include <cute/atom/copy_traits_sm100.hpp>
 #include <cute/atom/mma_traits_sm100.hpp>
 #include <cute/atom/mma_traits_sm120.hpp>
+#include <cute/atom/mma_traits_sm90.hpp>
 
 #include <iostream>
 
@@ -27,8 +28,10 @@ static void printLayouts(const char *atom) {
   };
   line("a", typename Traits::ALayout());
   line("b", typename Traits::BLayout());
-  line("a_scales", typename Traits::SFALayout());
-  line("b_scales", typename Traits::SFBLayout());
+  if constexpr (!std::is_same_v<typename Traits::ValTypeA, double>) {
+    line("a_scales", typename Traits::SFALayout());
+    line("b_scales", typename Traits::SFBLayout());
+  }
   line("c", typename Traits::CLayout());
 }
 
@@ -59,6 +62,7 @@ static void printMatrix(const char *name) {
 int main() {
   using Fp8 = float_e4m3_t;
   using Fp4 = float_e2m1_t;
+  printLayouts<SM90_16x8x4_F64F64F64F64_TN>("m16n8k4");
   printLayouts<SM120_16x8x32_TN_VS<Fp8, Fp8, float, float_ue8m0_t, 32>>(
       "m16n8k32_mx");
   printLayouts<SM120_16x8x64_TN_VS<Fp4, Fp4, float, float_ue8m0_t, 32>>(
