@@ -16,14 +16,21 @@
 using namespace tilegemm;
 
 /// Whether the atom fits the pinned tile, in an orientation that is allowed.
+/// Pinned warps must each get whole atoms too.
 static bool dividesTile(const Atom &atom, const Config &pins) {
   if (!pins.tile)
     return true;
-  auto divides = [&](int64_t m, int64_t n) {
-    return m % atom.m == 0 && n % atom.n == 0 && pins.tile->k % atom.k == 0;
+  auto divides = [&](const Config &own) {
+    auto [m, n, k] = *own.tile;
+    int64_t rows = m / atom.warpRows(), cols = n / atom.n;
+    bool sharesOut = own.warps
+                         ? rows % own.warps->m == 0 && cols % own.warps->n == 0
+                         : rows * cols % own.warpCount.value_or(1) == 0;
+    return m % atom.m == 0 && n % atom.n == 0 && k % atom.k == 0 &&
+           (sharesOut || atom.readsShared());
   };
-  return (pins.swap != true && divides(pins.tile->m, pins.tile->n)) ||
-         (pins.swap != false && divides(pins.tile->n, pins.tile->m));
+  return (pins.swap != true && divides(pins)) ||
+         (pins.swap != false && divides(pins.transposed()));
 }
 
 static bool isNamed(const Atom &atom, std::string_view name) {

@@ -73,9 +73,11 @@ def test_f64_is_predicted_near_the_devices_peak(device, peak):
     assert peak / 2 < tflops < 1.05 * peak
 
 
-def test_hoppers_older_f64_atom_can_be_pinned():
-    config = "atom=m8n8k4,tile=64x8x16,warps=8x1"
-    assert plan(512, 512, 512, "h100", "f64", config=config)["config"].startswith(config)
+@pytest.mark.parametrize(
+    "config", ["atom=m8n8k4", "tile=64x8x16,warps=8x1", "tile=32x32x8,warps=16"]
+)
+def test_hoppers_older_f64_atom_can_be_pinned(config):
+    assert plan(512, 512, 512, "h100", "f64", config=config)["config"].startswith("atom=m8n8k4")
 
 
 def test_plan_reports_the_room_for_a_repack():
