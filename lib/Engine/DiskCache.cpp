@@ -158,12 +158,17 @@ Result<Variant> DiskCache::findOrCompile(
 //===----------------------------------------------------------------------===//
 
 /// The driver gives back only relocatable machine code, which is slower.
-static Result<Variant> assemble(Variant variant, int gpuVersion) {
+static Result<Ptxas> chosenPtxas() {
   const char *named = getenv("TILEGEMM_PTXAS");
   TILEGEMM_TRY_ASSIGN(Ptxas ptxas,
                       named ? Ptxas{llvm::StringRef(named).trim().str()}
                             : Ptxas::find());
   ptxas.isQuiet = true;
+  return ptxas;
+}
+
+static Result<Variant> assemble(const Ptxas &ptxas, Variant variant,
+                                int gpuVersion) {
   std::vector<Result<std::string>> cubins(variant.kernels.size());
   parallelFor(cubins.size(), [&](size_t i) {
     cubins[i] =
@@ -183,15 +188,18 @@ DiskCache::load(const std::string &key, const DeviceInfo &gpu,
   auto findPtx = [&]() -> const Result<Variant> & {
     return withPtx ? *withPtx : withPtx.emplace(findOrCompile(key, compile));
   };
-  auto assembleAnew = [&]() -> Result<Variant> {
-    TILEGEMM_TRY(findPtx());
-    return assemble(*findPtx(), gpu.version);
-  };
-  if (!folder.empty())
-    if (Result<Variant> assembled =
-            findOrCompile(concat(key, "-sm_", gpu.version), assembleAnew);
-        assembled && use(*assembled))
+  // Its size tells one release of ptxas from another, without running it.
+  uint64_t size = 0;
+  if (Result<Ptxas> ptxas = chosenPtxas();
+      !folder.empty() && ptxas && !fs::file_size(ptxas->path, size)) {
+    Result<Variant> assembled = findOrCompile(
+        concat(key, "-sm_", gpu.version, "-", size), [&]() -> Result<Variant> {
+          TILEGEMM_TRY(findPtx());
+          return assemble(*ptxas, *findPtx(), gpu.version);
+        });
+    if (assembled && use(*assembled))
       return {};
+  }
   TILEGEMM_TRY(findPtx());
   return use(*findPtx());
 }

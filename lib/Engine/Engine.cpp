@@ -371,8 +371,8 @@ Engine::tune(const Call &call, const MatmulOptions &options, size_t count) {
   TILEGEMM_TRY_ASSIGN(auto trials,
                       runTrials(candidates, stopwatch, loadCandidate));
   const auto &[fastest, us] = fastestOf(trials);
-  TILEGEMM_TRY(
-      TuningTable::record(path, problem, setup->target, fastest.config, *us));
+  TILEGEMM_TRY(TuningTable::record(path, problem, setup->target,
+                                   merge(fastest.config, setup->pins), *us));
 
   TILEGEMM_TRY_ASSIGN(auto table, loadTuning(path));
   std::scoped_lock lock(state->mutex);

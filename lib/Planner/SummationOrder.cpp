@@ -22,13 +22,17 @@ Result<Config> tilegemm::pinSummationOrder(const Problem &problem,
                                            const Config &pins) {
   if (!pins.batchInvariant)
     return pins;
+  if (problem.norm)
+    return makeError(
+        "batch_invariant takes no norm, whose squares are summed in "
+        "an order that follows the tile; normalise A first");
   TILEGEMM_TRY_ASSIGN(auto atoms, selectAtoms(problem, target, Config()));
   const Atom &atom = *atoms.front();
   Config order;
   order.atom = normalizeName(atom.name());
   order.splitK = 1;
   // Weights that can stay packed must be the lhs, as must a gate with
-  // microscales, and a norm's operand must be the rhs.
+  // microscales.
   bool packs = atom.usesTensorCores() && !atom.usesTensorMemory();
   if (problem.isQuantized() || packs) {
     if (problem.canPackLhs())
@@ -36,8 +40,7 @@ Result<Config> tilegemm::pinSummationOrder(const Problem &problem,
     else if (dequantizesTo(problem.b.type, problem.a.type))
       order.loadB = Load::Packed;
   }
-  order.swap = order.loadB || problem.norm ||
-               (problem.microscales && problem.halves.n > 1);
+  order.swap = order.loadB || (problem.microscales && problem.halves.n > 1);
 
   Config own = pins;
   if (own.atom == nameOf(atom.kind) || own.atom == atom.name())

@@ -11,7 +11,7 @@ static std::string_view extentOf(const EpilogueInput &input) {
   return kNames[2 * input.repeats[0] + input.repeats[1]];
 }
 
-std::string tilegemm::featuresOf(const Problem &problem) {
+std::string tilegemm::featuresOf(const Problem &problem, const Config &pins) {
   std::vector<std::string> words;
   auto addIf = [&](bool applies, const auto &...parts) {
     if (applies)
@@ -26,6 +26,7 @@ std::string tilegemm::featuresOf(const Problem &problem) {
   addIf(problem.c.isIndexed, "c_rows");
   addIf(problem.norm.has_value(), "norm");
   addIf(problem.fastAccumulation, "fast_accum");
+  addIf(pins.batchInvariant, "batch_invariant");
   addIf(problem.hasBlockScales, "block_scales");
 
   const auto &[scale, zero, groupSize, isInterleaved] = problem.quantization;

@@ -27,8 +27,9 @@ namespace json = llvm::json;
 /// Version 2 adds features, which a reader of version 1 would overlook.
 static constexpr int kBareVersion = 1, kVersion = 2;
 
-static TuningTable::Key keyOf(const Problem &problem, const Target &target) {
-  return {bareProductOf(problem), featuresOf(problem),
+static TuningTable::Key keyOf(const Problem &problem, const Target &target,
+                              const Config &pins) {
+  return {bareProductOf(problem), featuresOf(problem, pins),
           std::string(target.arch->name), target.smCount};
 }
 
@@ -225,8 +226,8 @@ std::vector<std::string> TuningTable::warnings() const {
 
 Result<Config> TuningTable::refine(const Problem &problem, const Target &target,
                                    const Config &pins) const {
-  auto found =
-      entries.empty() ? entries.end() : entries.find(keyOf(problem, target));
+  auto found = entries.empty() ? entries.end()
+                               : entries.find(keyOf(problem, target, pins));
   if (found == entries.end())
     return pins;
   const Config &tuned = found->second.config;
@@ -316,7 +317,7 @@ Status TuningTable::record(std::string_view path, const Problem &problem,
   if (llvm::sys::fs::exists(path)) {
     TILEGEMM_TRY_ASSIGN(entries, readFile(path));
   }
-  entries[keyOf(problem, target)] = {config, measuredUs};
+  entries[keyOf(problem, target, config)] = {config, measuredUs};
   if (llvm::Error error = replaceFile(path, writeTable(entries)))
     return cannotWrite(llvm::toString(std::move(error)));
   return {};

@@ -49,6 +49,8 @@ def compile_graph(
     """Takes Inductor's modes and options, and in `options` also the keywords of `enable`."""
     others = dict(options or {})
     keywords = {name: others.pop(name) for name in _KEYWORDS if others.get(name) is not None}
+    if _torch_ops.is_batch_invariant:
+        keywords["batch_invariant"] = True
     checked_options(keywords)
     if "tuning" in keywords:
         keywords["tuning"] = os.path.abspath(keywords["tuning"])

@@ -13,7 +13,7 @@ from torch.utils._python_dispatch import is_traceable_wrapper_subclass
 from tilegemm._types import is_a
 
 # Their weights have two dimensions or more, but take no part in a matrix product.
-_WITHOUT_PRODUCTS = nn.Embedding, nn.EmbeddingBag, nn.LayerNorm, _ConvNd
+WITHOUT_PRODUCTS = nn.Embedding, nn.EmbeddingBag, nn.LayerNorm, _ConvNd
 
 
 def has_own_rules(tensor: Any) -> bool:
@@ -54,7 +54,7 @@ def _can_replace(weight: Tensor) -> bool:
 def _warn_of_the_rest(model: nn.Module, served: set[nn.Module]) -> None:
     total, left = 0, collections.Counter[str]()
     for layer in model.modules():
-        if isinstance(layer, _WITHOUT_PRODUCTS):
+        if isinstance(layer, WITHOUT_PRODUCTS):
             continue
         weights = [own for own in layer.parameters(recurse=False) if not nn.parameter.is_lazy(own)]
         # A position embedding or a class token starts with a dimension of 1.

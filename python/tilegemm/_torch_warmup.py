@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from tilegemm import _native, _torch_ops
 from tilegemm._quantized import QuantizedTensor
 from tilegemm._torch_quantized import take_apart
+from tilegemm._torch_replace import WITHOUT_PRODUCTS
 from tilegemm._types import is_a
 
 _Linear = Callable[[Tensor, Any, Tensor | None], Tensor]
@@ -22,13 +23,14 @@ def warm_up(model: nn.Module, max_tokens: int, quantized: _Linear, plain: _Linea
     layers: dict[Hashable, Callable[[], None]] = {}
     dtype = _activation_type(model)
     for layer in model.modules():
-        if isinstance(weight := _weight_of(layer), Tensor | QuantizedTensor):
+        if (weight := _weight_of(layer)) is not None:
             _check_loaded(layer, weight)
-            key = _describe(weight), _describe(layer.bias)
+            bias = getattr(layer, "bias", None)
+            key = _describe(weight), _describe(bias)
             linear, own = (
                 (plain, weight.dtype) if isinstance(weight, Tensor) else (quantized, dtype)
             )
-            call = functools.partial(_call_linear, linear, weight, layer.bias, own, max_tokens)
+            call = functools.partial(_call_linear, linear, weight, bias, own, max_tokens)
             layers.setdefault(key, call)
         elif _are_our_experts(layer):
             stacks = (getattr(part, "weight", None) for part in layer.children())
@@ -50,8 +52,9 @@ def _weight_of(layer: nn.Module) -> Any:
     if is_a("transformers.pytorch_utils", "Conv1D", layer):
         return layer.weight.t()
     weight = getattr(layer, "weight", None)
-    is_quantized = isinstance(weight, QuantizedTensor) and weight.ndim == 2
-    return weight if is_quantized or isinstance(layer, nn.Linear) else None
+    # A router, for one, is no nn.Linear, but multiplies as one does.
+    is_matrix = isinstance(weight, Tensor | QuantizedTensor) and weight.ndim == 2
+    return weight if is_matrix and not isinstance(layer, WITHOUT_PRODUCTS) else None
 
 
 def _are_our_experts(layer: nn.Module) -> bool:
@@ -104,7 +107,10 @@ def _call_experts(experts: nn.Module, dtype: torch.dtype, max_tokens: int) -> No
     dtype = stack.dtype if isinstance(stack, Tensor) else dtype
     x = torch.zeros(max_tokens, config.hidden_size, dtype=dtype, device=stack.device)
     ids = torch.zeros(max_tokens, top, dtype=torch.int64, device=stack.device)
+    # The other kernels also depend on whether the count of choices is aligned.
+    counts = _token_counts(max_tokens, top)
+    counts = sorted({*counts, *(tokens - 1 for tokens in counts)} - {0}, reverse=True)
     # Routers give their weights in either type.
     for weights in x.new_zeros(ids.shape), x.new_zeros(ids.shape, dtype=torch.float32):
-        for tokens in _token_counts(max_tokens, top):
+        for tokens in counts:
             experts.forward(x[:tokens], ids[:tokens], weights[:tokens])

@@ -341,8 +341,10 @@ def warmup(model: nn.Module, max_tokens: int) -> int:
 
 def _linear_of_any(input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     """Nested, sharded and quantised tensors bring their own rules for PyTorch's function."""
-    # Once it is served too, that function takes the host less time.
-    if is_enabled() or _torch_replace.has_own_rules(input) or _torch_replace.has_own_rules(weight):
+    # Once it is served too, that function takes the host less time. But it rounds before it adds
+    # the bias to a batch that is not contiguous.
+    is_served = is_enabled() and not _torch_ops.is_batch_invariant
+    if is_served or _torch_replace.has_own_rules(input) or _torch_replace.has_own_rules(weight):
         return nn.functional.linear(input, weight, bias)
     return linear(input, weight, bias)
 

@@ -137,7 +137,10 @@ def test_enable_makes_pytorchs_layers_and_ours_invariant(normal, device, rows, s
         with tilegemm.torch.enable(batch_invariant=True):
             assert not differing(lambda own: plain(x[own]), rows)
             assert not differing(lambda own: tilegemm.torch.linear(x[own], ours.weight), rows)
-        linear = tilegemm.torch.linear
+            # The last token of each sequence, which is contiguous only if there is one.
+            ours, sequences = ours.bfloat16(), normal(3, 2, k)
+            assert ours(sequences[:1, -1:]).equal(ours(sequences[:, -1:])[:1])
+        ours, linear = ours.float(), tilegemm.torch.linear
         assert not differing(lambda own: linear(x[own], ours.weight, batch_invariant=True), rows)
 
 
@@ -160,6 +163,35 @@ def test_every_m_has_one_atom_one_orientation_and_all_of_k(gpu_name, dtype):
 def test_pin_of_another_order_is_refused(config):
     with pytest.raises(ValueError, match="another order than batch_invariant"):
         tilegemm.plan(8, 64, 512, dtype="e4m3", target="h100", config=config, batch_invariant=True)
+
+
+def test_a_fused_norm_is_refused():
+    flags = "--shape", "4x64x512", "--dtype", "bf16", "--with", "norm", "--batch-invariant"
+    assert "normalise A first" in commands.attempt("gemm-compile", *flags).stderr
+
+
+@pytest.mark.usefixtures("mock_gpu")
+def test_it_is_tuned_apart(tmp_path):
+    flags = "--shape", "8x64x4096", "--tune", "--tune-count", 1, "--tuning", tmp_path / "tuned"
+    commands.run("gemm-run", *flags)
+    commands.run("gemm-run", *flags, "--batch-invariant")
+    entries = json.loads((tmp_path / "tuned").read_text())["entries"]
+    assert [entry.get("features") for entry in entries] == [None, "batch_invariant"]
+
+
+@pytest.mark.kernel
+def test_the_backend_takes_it_from_enable_and_not_from_its_cache(normal, rows, sizes):
+    n, k = 5 * sizes[0], sizes[1] // 4
+    x, w = (normal(own, k, dtype=torch.float32) for own in (rows[-1], n))
+
+    def differing_when_compiled():
+        torch.compiler.reset()
+        compiled = torch.compile(lambda x: x @ w.t(), backend="tilegemm", dynamic=True)
+        return differing(lambda own: compiled(x[own]), rows)
+
+    assert differing_when_compiled()
+    with tilegemm.torch.enable(batch_invariant=True):
+        assert not differing_when_compiled()
 
 
 def test_tuned_config_of_another_order_is_passed_over(tmp_path):

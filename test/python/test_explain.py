@@ -62,7 +62,11 @@ def test_it_takes_every_kind_of_call_and_writes_nothing():
     ("call", "error", "message"),
     [
         (lambda: tilegemm.explain(*arrays(0, 8, 8)), ValueError, "result is empty"),
-        (lambda: tilegemm.explain(*arrays(8, 8, 8), config="cluster=4x4"), ValueError, "cannot work"),
+        (
+            lambda: tilegemm.explain(*arrays(8, 8, 8), config="cluster=4x4"),
+            ValueError,
+            "cannot work",
+        ),
         (lambda: tilegemm.explain(*arrays(8, 8, 8), size=1), TypeError, "size"),
         (lambda: tilegemm.tune(*arrays(8, 8, 8), tuning="t"), ValueError, "tensors on a GPU"),
     ],

@@ -195,13 +195,13 @@ def test_tile_is_no_larger_than_the_problem_needs(target, dtype, shape):
 
 
 @pytest.mark.parametrize("device", ["t4", "a10", "h100"])
-@pytest.mark.parametrize(("n", "k"), [(4096, 4096), (1024, 14336)])
-def test_every_m_is_served_by_at_most_16_kernels(device, n, k):
-    x, w, y = (np.empty(shape, np.float16) for shape in [(8192, k), (n, k), (8192, n)])
-    picks = {
-        Inspector(x[:m], w.T, out=y[:m], target=device, emulate=True).pick() for m in range(1, 8193)
-    }
-    assert 1 < len(picks) <= 16
+def test_four_layers_share_at_most_48_kernels_for_every_m(device):
+    picks = set()
+    for n, k in (4096, 4096), (1024, 14336), (14336, 4096), (6144, 4096):
+        x, w, y = (np.empty(shape, np.float16) for shape in [(8192, k), (n, k), (8192, n)])
+        for m in {_native.representative_rows(m) for m in range(1, 8193)}:
+            picks.add(Inspector(x[:m], w.T, out=y[:m], target=device, emulate=True).pick())
+    assert 4 < len(picks) <= 48
 
 
 @pytest.mark.parametrize(

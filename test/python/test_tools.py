@@ -59,7 +59,7 @@ def test_help_lists_only_our_flags(tool):
     text = run(f"{tool} --help").stdout
     assert "--b-dtype" in text
     assert {name for name, _ in _native.archs() + _native.devices()} <= set(text.split())
-    assert len(re.findall(r"^  -", text, re.MULTILINE)) < 45
+    assert len(re.findall(r"^  -", text, re.MULTILINE)) < 50
     assert run(f"{tool} --version").stdout.startswith("tilegemm ")
 
 

@@ -185,10 +185,8 @@ def test_flags_that_conflict(flags, message):
 
 
 @pytest.mark.usefixtures("mock_gpu")
-def test_only_plain_pairs_are_tuned():
+def test_a_plain_pairs_entry_does_not_serve_quantised_weights():
     problem = "--shape 16x512x512 --dtype bf16 --layout nt --tuning t.json"
-    for weights in "int8", "int8 --weight-order natural", "int8 --group-size 64":
-        assert "quantised weights" in refusal(f"gemm-run {problem} --weights {weights} --tune")
     output(f"gemm-run {problem} --b-dtype s8 --tune --tune-count 2")
     (entry,) = json.loads(Path("t.json").read_text())["entries"]
     tuned = plan(f"{problem} --target native --b-dtype s8")

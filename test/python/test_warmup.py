@@ -11,16 +11,19 @@ from torch import nn
 import tilegemm
 import tilegemm.torch
 from support import commands
-from tilegemm import _native
+from tilegemm import _kernels, _native
 
 pytestmark = pytest.mark.usefixtures("torch_on_the_backend")
 
 
 def compiled_by(call):
-    before = _native.compiled_kernels()
+    def count():
+        return _native.compiled_kernels() + _kernels._compile.cache_info().misses
+
+    before = count()
     with torch.no_grad():
         call()
-    return _native.compiled_kernels() - before
+    return count() - before
 
 
 def counts(device, most):
@@ -56,10 +59,13 @@ def test_experts_of_transformers(device):
     config = transformers.Qwen3MoeConfig(**sizes, num_experts=16, num_experts_per_tok=2)
     model = transformers.AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16)
     tilegemm.torch.replace_linear(model.to(device))
-    most = 5 if device == "cpu" else 300
-    tilegemm.torch.warmup(model, most)
+    most = 72 if device == "cpu" else 1200
     tokens = torch.randint(32, (1, most), device=device)
-    assert compiled_by(lambda: [model(tokens[:, :m]) for m in range(1, most + 1)]) == 0
+    # Under this, the router's products are ours too.
+    with tilegemm.torch.enable(sm_count=31):
+        tilegemm.torch.warmup(model, most)
+        mixture, x = model.model.layers[0].mlp, model.model.embed_tokens(tokens)
+        assert compiled_by(lambda: [mixture(x[:, :m]) for m in counts(device, most - 5)]) == 0
 
 
 @pytest.mark.parametrize(
@@ -85,17 +91,22 @@ tilegemm.matmul(a, b, out=c)
 
 
 @pytest.mark.usefixtures("mock_gpu")
-def test_a_warm_process_needs_neither_ptxas_nor_the_drivers_compiler(tmp_path):
-    def works(cache, ptxas="", **refusals):
+def test_a_warm_process_runs_neither_ptxas_nor_the_drivers_compiler(tmp_path):
+    ptxas, log = tmp_path / "ptxas", tmp_path / "log"
+    ptxas.write_text(f"#!/bin/sh\necho ran >>'{log}'\nexec '{commands.find('ptxas')}' \"$@\"\n")
+    ptxas.chmod(0o755)
+
+    def works(ptxas="", **refusals):
         environment = os.environ | refusals | {"PYTHONPATH": str(commands.ROOT / "test/python")}
-        environment |= {"TILEGEMM_CACHE_DIR": str(tmp_path / cache), "TILEGEMM_PTXAS": ptxas}
+        environment |= {"TILEGEMM_CACHE_DIR": str(tmp_path), "TILEGEMM_PTXAS": str(ptxas)}
         command = [sys.executable, "-c", ON_THE_MOCK]
         return subprocess.run(command, env=environment, check=False).returncode == 0
 
-    assert works("without")
-    assert not works("without", MOCK_REFUSES_PTX="1")
-    assert works("with", commands.find("ptxas"), MOCK_REFUSES_PTX="1")
-    assert works("with", MOCK_REFUSES_PTX="1")
-    # As when ptxas is newer than the driver.
-    assert works("with", MOCK_REFUSES_CUBINS="1")
-    assert works("broken", "/bin/false")
+    assert works(ptxas, MOCK_REFUSES_PTX="1")
+    assert works(ptxas, MOCK_REFUSES_PTX="1")
+    assert log.read_text() == "ran\n"
+    # As when ptxas is newer than the driver, is turned off, or fails.
+    assert works(ptxas, MOCK_REFUSES_CUBINS="1")
+    assert not works(MOCK_REFUSES_PTX="1")
+    assert works()
+    assert works("/bin/false")

@@ -469,7 +469,7 @@ Status Runner::run() {
     TILEGEMM_TRY(printTime(*stopwatch));
   if (flags.tune) {
     TILEGEMM_TRY(TuningTable::record(flags.tuningFile(), sizedProblem(),
-                                     job.target, winner.config,
+                                     job.target, merge(winner.config, job.pins),
                                      winner.measuredUs));
     outs() << "tune: saved in " << flags.tuningFile() << "\n";
   }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <future>
 #include <thread>
 #include <vector>
 
@@ -16,13 +17,17 @@ template <typename Work>
 void parallelFor(size_t count, Work work) {
   constexpr size_t kMaxThreads = 16;
   std::atomic<size_t> next = 0;
-  std::vector<std::jthread> threads(std::min<size_t>(
+  auto takeTurns = [&] {
+    for (size_t i = next++; i < count; i = next++)
+      work(i);
+  };
+  // Where no thread can start, std::async leaves the work to `get`.
+  std::vector<std::future<void>> workers(std::min<size_t>(
       {count, kMaxThreads, std::max(std::thread::hardware_concurrency(), 1u)}));
-  for (std::jthread &thread : threads)
-    thread = std::jthread([&] {
-      for (size_t i = next++; i < count; i = next++)
-        work(i);
-    });
+  for (std::future<void> &worker : workers)
+    worker = std::async(takeTurns);
+  for (std::future<void> &worker : workers)
+    worker.get();
 }
 
 } // namespace tilegemm
