@@ -45,6 +45,8 @@ struct RegionInfo {
   /// The kernels for a signature in which all, some or none of A, B and C are
   /// aligned.
   size_t ofAll, ofSome, ofNone;
+  /// Those for quantised weights, which are large and seldom meet many rows.
+  size_t ofWeights;
 };
 } // namespace
 
@@ -56,16 +58,16 @@ static constexpr Spread kOne = {1, 1, 1, 1}, kAny = {2, 32, 8192, 65536},
                         kFeatures = {kFew, 1024, 16384, 65536},
                         kDepths = {2, 768, 16384, 65536};
 
-/// In the order of Region. The aligned ones add up to 80.
+/// In the order of Region. The aligned ones add up to 80, as do the last.
 static constexpr std::array<RegionInfo, 8> kRegions = {{
-    {kAny, kAny, kOne, 1, 2, 2},
-    {kSmallSizes, kSmallSizes, kSmallSizes, 4, 4, 4},
-    {kSmallSizes, kSmallSizes, {kSmall, 512, 16384, 65536}, 8, 6, 6},
-    {kOne, kDepths, kDepths, 6, 4, 4},
-    {kFewSizes, kFeatures, kDepths, 20, 4, 9},
-    {kAny, kOne, kAny, 2, 2, 2},
-    {kTokens, kFewSizes, kDepths, 7, 2, 7},
-    {kTokens, kFeatures, kDepths, 32, 4, 8},
+    {kAny, kAny, kOne, 1, 2, 2, 1},
+    {kSmallSizes, kSmallSizes, kSmallSizes, 4, 4, 4, 3},
+    {kSmallSizes, kSmallSizes, {kSmall, 512, 16384, 65536}, 8, 6, 6, 4},
+    {kOne, kDepths, kDepths, 6, 4, 4, 10},
+    {kFewSizes, kFeatures, kDepths, 20, 4, 9, 38},
+    {kAny, kOne, kAny, 2, 2, 2, 1},
+    {kTokens, kFewSizes, kDepths, 7, 2, 7, 3},
+    {kTokens, kFeatures, kDepths, 32, 4, 8, 20},
 }};
 /// Groups have a count as well as sizes, and a family for each power of two.
 static constexpr size_t kKernelsForGroups = 16;
@@ -184,6 +186,9 @@ static Shape sampleOf(const Problem &problem, const RegionInfo &region,
   };
   Shape shape = {draw(region.m, 2, 7, 7), draw(region.n, 3, 11, 4),
                  draw(region.k, 5, 13, 4)};
+  // The members of a batch are often cubes, whatever their size.
+  if (problem.grouping == Grouping::Batch && region.m == region.k && index % 2)
+    shape.n = shape.k = shape.m;
   // As many rows as groups are taken to be a row for each.
   if (hasRowForEachGroup(problem))
     shape.m = problem.groups;
@@ -203,15 +208,22 @@ static Shape sampleOf(const Problem &problem, const RegionInfo &region,
   return shape;
 }
 
+static size_t kernelsFor(const Problem &problem, const RegionInfo &region) {
+  if (problem.grouping != Grouping::None)
+    return kKernelsForGroups;
+  if (problem.isQuantized())
+    return region.ofWeights;
+  int aligned =
+      isAligned(problem.a) + isAligned(problem.b) + isAligned(problem.c);
+  if (aligned == 3 || !hasPlainOperands(problem))
+    return region.ofAll;
+  return aligned > 0 ? region.ofSome : region.ofNone;
+}
+
 static Palette makePalette(const Problem &problem, Region region,
                            const Target &target, const Config &pins) {
   const RegionInfo &info = kRegions[static_cast<size_t>(region)];
-  int aligned =
-      isAligned(problem.a) + isAligned(problem.b) + isAligned(problem.c);
-  size_t count = problem.grouping != Grouping::None ? kKernelsForGroups
-                 : aligned == 3 || !hasPlainOperands(problem) ? info.ofAll
-                 : aligned > 0                                ? info.ofSome
-                                                              : info.ofNone;
+  size_t count = kernelsFor(problem, info);
   std::vector<Shape> planned;
   std::vector<Palette::Sample> judged;
   for (size_t i = 0; i < kJudgedShapes * count; ++i) {

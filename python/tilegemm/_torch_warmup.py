@@ -15,6 +15,7 @@ from tilegemm._types import is_a
 
 _Linear = Callable[[Tensor, Any, Tensor | None], Tensor]
 
+MOST_TOKENS = 2**22
 # A mixture of experts has other ways for a few tokens, some for each count of them.
 _EACH_UP_TO = 64
 

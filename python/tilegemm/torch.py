@@ -17,7 +17,7 @@ from tilegemm import (
     _torch_warmup,
 )
 from tilegemm._moe import Experts, parse_activation
-from tilegemm._options import MAX_INT32, Path, integer, text
+from tilegemm._options import Path, integer, text
 from tilegemm._prologue import parse_norm
 from tilegemm._quantized import QuantizedTensor
 from tilegemm._torch_enable import Enabled, Report, disable, enable, is_enabled, report
@@ -335,7 +335,7 @@ def warmup(model: nn.Module, max_tokens: int) -> int:
     """
     if not isinstance(model, nn.Module):
         raise TypeError(f"model is {describe_class(model)}; expected a torch.nn.Module")
-    max_tokens = integer("max_tokens", max_tokens, 1, MAX_INT32)
+    max_tokens = integer("max_tokens", max_tokens, 1, _torch_warmup.MOST_TOKENS)
     return _torch_warmup.warm_up(model, max_tokens, linear, _linear_of_any)
 
 
