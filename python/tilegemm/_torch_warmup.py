@@ -27,7 +27,7 @@ def warm_up(model: nn.Module, max_tokens: int, quantized: _Linear, plain: _Linea
         if (weight := _weight_of(layer)) is not None:
             _check_loaded(layer, weight)
             bias = getattr(layer, "bias", None)
-            key = _describe(weight), _describe(bias)
+            key: Hashable = _describe(weight), _describe(bias)
             linear, own = (
                 (plain, weight.dtype) if isinstance(weight, Tensor) else (quantized, dtype)
             )
