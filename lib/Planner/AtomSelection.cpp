@@ -105,8 +105,12 @@ Result<std::vector<const Atom *>> tilegemm::selectAtoms(const Problem &problem,
       (std::min(problem.a.alignBits, problem.b.alignBits) < kMaxAccessBits ||
        (problem.grouping != Grouping::None &&
         std::max(problem.shape.m, problem.shape.n) <= atoms.front()->m));
+  // Unlike wgmma and tcgen05, mma.sync takes tf32 that lies across K.
+  bool crossesK =
+      atoms.front()->readsShared() && bitsOf(atoms.front()->a) == 32 &&
+      (problem.a.major != Major::Row || problem.b.major != Major::Column);
   // Unlike tcgen05, mma.sync can keep the narrower operand packed.
-  if (suitsSmallerAtom ||
+  if (suitsSmallerAtom || crossesK ||
       (atoms.front()->usesTensorMemory() && bitsOf(a) != bitsOf(b)))
     alsoTry(AtomKind::MmaSync);
   bool isBare = problem.halves == Grid() && !problem.hasBlockScales &&

@@ -21,6 +21,7 @@ namespace {
 /// What one thread does to load its share of a step.
 struct Loading {
   double loads = 0, instructions = 0, words = 0;
+  bool transposes = false;
 
   void add(double runs, const RunLoad &run, ElementType from, ElementType to,
            const CostConstants &c) {
@@ -64,6 +65,7 @@ static Loading stagedLoading(const Plan &plan, int threads,
     ThreadCopy copy(staging, threads);
     if (staging.method == CopyMethod::Async)
       copy.run.pieceElements = copy.run.elements;
+    loading.transposes |= copy.transposes;
     double before = loading.loads;
     loading.add(tiles * copy.units() * copy.runsPerUnit, copy.run,
                 staging.matrix.type, staging.layout.type, c);
@@ -246,8 +248,9 @@ StepCost tilegemm::stepCost(const Shape &shape, const Target &target,
                       (plan.stages - releasesLate);
   else if (plan.hasProducer())
     cost.waitClocks =
-        c.registerLatency * std::ceil(loading.words / kProducerWordsInFlight) +
-        cost.ownClocks;
+        (1 + loading.transposes * c.transposingCost) *
+        (c.registerLatency * std::ceil(loading.words / kProducerWordsInFlight) +
+         cost.ownClocks);
   else
     cost.waitClocks =
         c.registerLatency +

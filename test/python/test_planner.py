@@ -161,6 +161,15 @@ def test_idle_sms_cost_more_time_where_memory_is_faster():
     assert 0 < 1.5 * cost_of_idling("h100") < cost_of_idling("h200")
 
 
+@pytest.mark.parametrize(
+    ("shape", "layout"), [((1024, 1024, 8192), "tn"), ((1000,) * 3, "nn"), ((16, 4096, 4096), "nn")]
+)
+def test_no_producer_transposes_tf32(shape, layout):
+    best = tilegemm.plan(*shape, dtype="tf32", layout=layout, target="h100")
+    across_k = {best["load_b"], best["load_a"] if layout == "tn" else "repack"}
+    assert best["atom"] == "m16n8k8" or across_k == {"repack"}
+
+
 def test_scales_by_blocks_cost_time_in_each_step():
     a, b = np.empty((4096, 2048), ml_dtypes.float8_e4m3fn), np.empty((2048, 7168), np.uint8, "F")
     b, out = b.view(a.dtype), np.empty((4096, 7168), ml_dtypes.bfloat16)
