@@ -53,6 +53,9 @@ static Product productOf(const Signature &signature, ValueRange arguments) {
     else
       product[spec.part] = value;
     product.groupSize = std::max(product.groupSize, spec.groupSize);
+    if (spec.isTiled)
+      (spec.part == Part::MicroscaleA ? product.tilesMicroscaleA
+                                      : product.tilesMicroscaleB) = true;
   }
   if (signature.find(Part::C)->updated)
     product.inputs.push_back(product.c);

@@ -18,6 +18,7 @@ add_tilegemm_library(TileGemmEmulatedDevice
   Instructions/Memory.cpp
   Instructions/Mma.cpp
   Instructions/Tcgen05.cpp
+  Instructions/Tcgen05Mma.cpp
   Instructions/Wgmma.cpp
   LINK TileGemmRuntime Boost::context)
 target_include_directories(TileGemmEmulatedDevice PRIVATE .)

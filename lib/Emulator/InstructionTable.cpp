@@ -141,6 +141,9 @@ private:
     return LLVM::ConstantOp::create(builder, op->getLoc(), builder.getI64Type(),
                                     llvm::bit_cast<int64_t>(form));
   }
+  Value constant(Tcgen05Form form) {
+    return constant(llvm::bit_cast<uint32_t>(form));
+  }
   Value coordinate(ValueRange all, size_t dim) {
     return dim < all.size() ? all[dim] : constant(0);
   }
@@ -420,6 +423,17 @@ static std::optional<Tcgen05Kind> kindOf(NVVM::Tcgen05MMAKind kind) {
   return std::nullopt;
 }
 
+static Tcgen05Form formOf(NVVM::Tcgen05MMABlockScaleOp op) {
+  using enum NVVM::MMABlockScaleKind;
+  using enum NVVM::Tcgen05MMABlockScale;
+  Tcgen05Form form = {op.getKind() == MXF8F6F4 ? Tcgen05Kind::MxF8
+                      : op.getKind() == MXF4   ? Tcgen05Kind::MxF4
+                                               : Tcgen05Kind::MxF4NvF4};
+  if (op.getBlockScale() != DEFAULT)
+    form.block = op.getBlockScale() == BLOCK16 ? 16 : 32;
+  return form;
+}
+
 /// The lanes of tensor memory that a load or a store of `words` spans, or 0 if
 /// its shape is not emulated.
 static uint32_t lanesOf(NVVM::Tcgen05LdStShape shape, Value words) {
@@ -434,6 +448,15 @@ Table::Row Table::tensorMemory() {
   if (auto group = op->getAttrOfType<CTAGroupKindAttr>("group");
       group && group.getValue() != CTAGroupKind::CTA_1)
     return std::nullopt;
+  auto multiply = [&](auto op, Tcgen05Form form, Value ofA, Value ofB) -> Row {
+    if (op.getCtaGroup() != CTAGroupKind::CTA_1 ||
+        !op.getMatrixA().getType().isInteger(64) ||
+        op.getCollectorOp() != Tcgen05MMACollectorOp::DISCARD)
+      return std::nullopt;
+    return perThread<tcgen05Mma>(
+        {constant(form), op.getMatrixD(), op.getMatrixA(), op.getMatrixB(),
+         op.getIdesc(), op.getEnableInputD(), ofA, ofB});
+  };
   return Switch(op)
       .Case([](Tcgen05AllocOp op) {
         return perWarp<allocateColumns>({op.getAddr(), op.getNCols()});
@@ -446,15 +469,18 @@ Table::Row Table::tensorMemory() {
       })
       .Case([&](Tcgen05MMAOp op) -> Row {
         std::optional<Tcgen05Kind> kind = ::kindOf(op.getKind());
-        if (!kind || op.getCtaGroup() != CTAGroupKind::CTA_1 ||
-            !op.getMatrixA().getType().isInteger(64) || op.getScaleInputD() ||
-            op.getDisableOutputLane() || op.getAShift() ||
-            op.getCollectorOp() != Tcgen05MMACollectorOp::DISCARD)
+        if (!kind || op.getScaleInputD() || op.getDisableOutputLane() ||
+            op.getAShift())
           return std::nullopt;
-        return perThread<tcgen05Mma>({constant(llvm::to_underlying(*kind)),
-                                      op.getMatrixD(), op.getMatrixA(),
-                                      op.getMatrixB(), op.getIdesc(),
-                                      op.getEnableInputD()});
+        return multiply(op, {*kind}, constant(0), constant(0));
+      })
+      .Case([&](Tcgen05MMABlockScaleOp op) {
+        return multiply(op, formOf(op), op.getScaleA(), op.getScaleB());
+      })
+      .Case([](Tcgen05CpOp op) -> Row {
+        if (op.getShape() != Tcgen05CpShape::SHAPE_32x128b || op.getSrcFormat())
+          return std::nullopt;
+        return perThread<copyToColumns>({op.getTaddr(), op.getSmemDesc()});
       })
       .Case([](Tcgen05CommitOp op) -> Row {
         if (op.getMulticastMask())

@@ -11,6 +11,7 @@ add_tilegemm_library(TileGemmHardware
   SharedMap.cpp
   Staging.cpp
   Target.cpp
+  TensorMemory.cpp
   VectorMmaTiling.cpp
   VectorTiling.cpp
   WorkGrid.cpp)

@@ -139,17 +139,43 @@ Staging tilegemm::stageTile(const Arch &arch, MainLoop loop, Coord shape,
   return {copyMethod(arch, loop, source, layout), Load::Direct, source, layout};
 }
 
-Staging tilegemm::stageMicroscaled(const Arch &arch, MainLoop loop, Role role,
-                                   Coord shape, const MatrixTraits &source,
-                                   ElementType type) {
+/// A K-major tile, in panels of at most `widest` bytes.
+static Staging stageAlongK(const Arch &arch, MainLoop loop, Role role,
+                           Coord shape, const MatrixTraits &source,
+                           ElementType type, int widest) {
   SharedLayout layout = {type, shape.row, shape.col, majorAlongK(role)};
-  layout.width = powerOfTwoDivisor(layout.lineBytes(), kBankRowBytes);
+  layout.width = powerOfTwoDivisor(layout.lineBytes(), widest);
   layout.unit = std::min(layout.unit, layout.width);
   CopyMethod method = copyMethod(arch, loop, source, layout);
   // What TMA cannot take, a producer copies as a multistage loop would.
   if (method != CopyMethod::Tma || !canBeCopied(layout))
     method = copyMethod(arch, MainLoop::Multistage, source, layout);
   return {method, Load::Direct, source, layout};
+}
+
+Staging tilegemm::stageCodes(const Arch &arch, MainLoop loop, const Atom &atom,
+                             Role role, Coord shape,
+                             const MatrixTraits &source) {
+  return stageAlongK(arch, loop, role, shape, source,
+                     atom.scale ? atom.typeOf(role) : source.type,
+                     kBankRowBytes);
+}
+
+Staging tilegemm::stageScales(const Arch &arch, MainLoop loop, const Atom &atom,
+                              Role role, Coord shape,
+                              const MatrixTraits &source) {
+  // Tiled scales are neighbours only within a word.
+  bool byWords = source.isTiled || atom.usesTensorMemory();
+  Staging staging = stageAlongK(arch, loop, role, shape, source,
+                                atom.scale.value_or(source.type),
+                                byWords ? kChunkScales : kBankRowBytes);
+  staging.layout.isTiled = atom.usesTensorMemory();
+  // TMA moves whole chunks as they are.
+  if (staging.layout.isTiled && source.isTiled &&
+      source.alignBits == kMaxAccessBits &&
+      staging.layout.lines() % kChunkLines == 0)
+    staging.method = CopyMethod::Tma;
+  return staging;
 }
 
 SharedLayout tilegemm::layoutOfTrip(const WarpTiling &tiling, Role role) {

@@ -55,7 +55,7 @@ static constexpr Arch kArchs[] = {
    .hasTensorMemory = true, .isOptIn = true,
    .typicalDevice = "b200"},
   {.name = "sm_100a", .version = 100,
-   .ptxVersion = 86, .cudaVersion = 12070, .driverRelease = 565,
+   .ptxVersion = 88, .cudaVersion = 12090, .driverRelease = 575,
    .sharedBytes = 227 * kKiB, .sharedBytesPerSm = 228 * kKiB,
    .threadsPerSm = 2048, .fmaRate = 128, .f64FmaRate = 64, .f64MmaRate = 64,
    .mmaSyncShare = 0.25, .widenedFp8Share = 0.5, .widensFp8 = true,

@@ -87,7 +87,9 @@ bool Manifest::isConsistent() const {
                 [&](const ArgumentSpec &spec) {
                   return within(4, kMaxAccessBits, spec.traits.alignBits,
                                 spec.traits.extentBits) &&
-                         isGroupSize(spec.groupSize);
+                         isGroupSize(spec.groupSize) &&
+                         (!spec.isTiled ||
+                          kindOf(spec.part) == PartKind::Microscale);
                 }) &&
          within(1, kMaxTileExtent, grid.tile.m, grid.tile.n, grid.tile.k) &&
          within(1, 1024, grid.splitK, threads) &&

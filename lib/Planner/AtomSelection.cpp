@@ -47,7 +47,7 @@ static bool isNarrow(const Shape &shape, int most) {
 /// and both operands must be in shared memory.
 static bool suitsTensorMemory(const Problem &problem, const Config &pins) {
   return !problem.program && !problem.hasBlockScales &&
-         !problem.isQuantized() && !problem.norm && !problem.microscales &&
+         !problem.isQuantized() && !problem.norm &&
          pins.loadA != Load::Packed && pins.loadB != Load::Packed;
 }
 
@@ -152,9 +152,9 @@ static const Atom *passedOver(const Problem &problem, const Arch &arch,
   if (arch.isOptIn || !suitsTensorMemory(problem, Config()))
     return nullptr;
   for (const Atom &other : allAtoms())
-    if (other.usesTensorMemory() && other.firstArch == arch.version &&
-        other.a == atom.a && other.b == atom.b &&
-        other.accumulator == atom.accumulator)
+    if (other.usesTensorMemory() && !other.scale &&
+        other.firstArch == arch.version && other.a == atom.a &&
+        other.b == atom.b && other.accumulator == atom.accumulator)
       return &other;
   return nullptr;
 }
@@ -177,7 +177,7 @@ std::string tilegemm::describeFallback(const Problem &problem,
     return concat(
         inputs, " with microscales is dequantised to ", nameOf(kScaledCodeType),
         " for the atom ", atom.name(),
-        own && own->hasScaledMma && !target.arch->hasScaledMma
+        own && !target.arch->isOptIn
             ? concat("; the target ", own->name,
                      " has instructions for it, which no GPU has run yet")
             : "");

@@ -17,6 +17,7 @@ add_tilegemm_library(TileGemmPlanner
   StepCost.cpp
   StreamedLhs.cpp
   SummationOrder.cpp
+  TensorMemoryPlans.cpp
   VectorTiles.cpp
   LINK TileGemmProblem)
 

@@ -14,6 +14,7 @@
 #include "ProgramPlans.h"
 #include "StepCost.h"
 #include "StreamedLhs.h"
+#include "TensorMemoryPlans.h"
 #include "tilegemm/Hardware/VectorTiling.h"
 
 using namespace tilegemm;
@@ -380,6 +381,7 @@ Estimate Model::estimate() const {
                             ? store * c.hiddenStoreShare +
                                   std::max(store - mainLoop / rounds, 0.0) / 2
                             : store;
+  earlierStore += bufferStallClocks(plan);
   if (overlapsRounds())
     earlierStore *= c.overlappedStoreShare;
   if (atom.isVector())

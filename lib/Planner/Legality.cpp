@@ -7,7 +7,7 @@
 #include "PackedLhs.h"
 #include "Registers.h"
 #include "StreamedLhs.h"
-#include "tilegemm/Hardware/TensorMemory.h"
+#include "TensorMemoryPlans.h"
 #include "tilegemm/Hardware/VectorTiling.h"
 
 #include <ranges>
@@ -122,10 +122,7 @@ bool Legality::checkInstructionLimits(const Problem &problem,
     return reject(kRule, plan, nameOf(atom->kind), " tiles are at most ",
                   kMaxBoxLines, " in each direction");
   if (atom->usesTensorMemory())
-    return allocatedColumns(tile) <= kTensorMemoryColumns ||
-           reject(kRule, plan, "two such tiles need ", allocatedColumns(tile),
-                  " columns of tensor memory, and there are ",
-                  kTensorMemoryColumns);
+    return true;
   // ptxas holds one instruction to the registers that the kernel starts with.
   int registers = registersPerThread(blockThreads(plan.tiling, plan.mainLoop));
   int widest =
@@ -323,6 +320,8 @@ bool Legality::checkSharedMemory(Rule rule, const Plan &plan, int stages) {
   if (stages > kMaxStages)
     return reject(Rule::StageCount, plan, "a ring has at most ", kMaxStages,
                   " stages");
+  if (std::string why = whyNotInTensorMemory(plan, stages); !why.empty())
+    return reject(rule, plan, why);
   int bytes = sharedMap(plan, stages).bytes;
   return bytes <= target.arch->sharedBytes ||
          reject(rule, plan, "with ", stages, " stages it needs ", bytes,
@@ -335,8 +334,9 @@ int Legality::stagesThatFit(const Plan &plan, int blocks) const {
   int reserved = arch.sharedBytesPerSm - arch.sharedBytes;
   auto stages = std::views::iota(1, kMaxStages + 1);
   auto fit = [&](int count) {
-    return (sharedMap(plan, count).bytes + reserved) * blocks <=
-           arch.sharedBytesPerSm;
+    return count <= stagesForTensorMemory(plan) &&
+           (sharedMap(plan, count).bytes + reserved) * blocks <=
+               arch.sharedBytesPerSm;
   };
   return static_cast<int>(std::ranges::partition_point(stages, fit) -
                           stages.begin());

@@ -56,21 +56,25 @@ int tilegemm::stageMicroscaledOperands(const Arch &arch, const Problem &problem,
     bool isLhs = role == Role::Lhs;
     int tiles = isLhs ? plan.lhsTiles() : 1;
     int lines = static_cast<int>(isLhs ? tiling.tile.m : tiling.tile.n) / tiles;
-    auto stage = [&](const MatrixTraits &source, int alongK, ElementType type) {
-      Staging staging = stageMicroscaled(
-          arch, plan.mainLoop, role,
-          isLhs ? Coord{lines, alongK} : Coord{alongK, lines}, source, type);
+    auto stage = [&](auto how, const MatrixTraits &source, int alongK) {
+      Staging staging =
+          how(arch, plan.mainLoop, atom, role,
+              isLhs ? Coord{lines, alongK} : Coord{alongK, lines}, source);
       allocated += tiles * staging.layout.allocatedBytes();
       return staging;
     };
     const MatrixTraits &codes = isLhs ? problem.a : problem.b,
                        &scales = isLhs ? problem.microscales->a
                                        : problem.microscales->b;
-    (isLhs ? plan.lhs : plan.rhs) =
-        stage(codes, depth, atom.scale ? atom.typeOf(role) : codes.type);
-    Staging ofScales = stage(scales, blocks, scales.type);
+    (isLhs ? plan.lhs : plan.rhs) = stage(stageCodes, codes, depth);
+    Staging ofScales = stage(stageScales, scales, blocks);
     plan.addSideTiles(ofScales, tiles);
     own.usesCpAsync |= ofScales.method == CopyMethod::Async;
+    if (atom.usesTensorMemory()) {
+      if (ofScales.method != CopyMethod::Tma)
+        own.scatteredWords += tiles * lines * blocks / kChunkScales;
+      continue;
+    }
     // The copies of the scales have addresses of their own.
     if (!plan.hasProducer())
       own.registers +=

@@ -7,6 +7,7 @@
 
 #include "StepCost.h"
 
+#include "TensorMemoryPlans.h"
 #include "tilegemm/Hardware/VectorMmaTiling.h"
 #include "tilegemm/Hardware/VectorTiling.h"
 
@@ -217,11 +218,12 @@ StepCost tilegemm::stepCost(const Shape &shape, const Target &target,
       double(tile.k) * bytesOf(atom->a) / kBankRowBytes;
   multiplying += plan.hasProducer() * gathered * c.gatheredLineGap;
   cost.smClocks =
-      slowest<3>({multiplying, sharedBytes / c.sharedRate,
-                  instructions * c.issueClocks * loadingWarps / kSchedulers +
-                      convertingClocks,
-                  loading.loads * loadingWarps * c.l1Clocks,
-                  portBytes / c.portRate, boxLines * c.boxLineClocks}) +
+      slowest<3>(
+          {multiplying, sharedBytes / c.sharedRate,
+           instructions * c.issueClocks * loadingWarps / kSchedulers +
+               convertingClocks,
+           loading.loads * loadingWarps * c.l1Clocks + scatteringClocks(plan),
+           portBytes / c.portRate, boxLines * c.boxLineClocks}) +
       c.unhiddenShare * std::min(multiplying, convertingClocks);
 
   int64_t wgmmas = tiling.repeats().m * tile.k / atom->k;

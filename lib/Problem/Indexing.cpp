@@ -26,7 +26,7 @@ std::array<int64_t, 2> Indexing::sizesIn(const Sizes &sizes) const {
   std::array<int64_t, 2> own = {1, 1};
   for (int dim : {0, 1})
     if (block[dim] != kWholeAxis)
-      own[dim] = ceilDiv(sizes.along(axes[dim]), block[dim]);
+      own[dim] = ceilDiv(sizes.along(axes[dim]), block[dim]) * each[dim];
   return own;
 }
 

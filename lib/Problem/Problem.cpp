@@ -35,6 +35,8 @@ Problem tilegemm::problemOf(const Signature &signature, const Sizes &sizes) {
       own.type = ElementType::TF32;
     if (hasRowIndices(signature.arguments, spec.part))
       own = own.indexedAlong(0);
+    if (spec.isTiled)
+      own = own.untiledAlong(spec.indexing().dimOfK());
     std::optional<int> cut = spec.indexing().dimCutBy(signature.grouping);
     return cut ? own.cutAlong(*cut) : own;
   };

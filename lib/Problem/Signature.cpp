@@ -3,6 +3,7 @@
 #include "tilegemm/Problem/Signature.h"
 
 #include "tilegemm/Hardware/Quantization.h"
+#include "tilegemm/Hardware/TiledScales.h"
 #include "tilegemm/Support/Text.h"
 #include "tilegemm/Support/Try.h"
 
@@ -45,9 +46,15 @@ Indexing ArgumentSpec::indexing() const {
       own.block[dim] = kWholeAxis;
   if (kindOf(part) == PartKind::GroupParameter)
     own.block[0] = groupSize;
-  if (kindOf(part) == PartKind::Microscale)
-    own.block[own.axes[1] == Axis::K] =
-        std::max(microscaleBlock(traits.type), 1);
+  if (kindOf(part) != PartKind::Microscale)
+    return own;
+  int depth = own.dimOfK();
+  own.block[depth] = std::max(microscaleBlock(traits.type), 1);
+  if (isTiled) {
+    own.block[1 - depth] = kChunkLines;
+    own.block[depth] *= kChunkScales;
+    own.each[depth] = kScaleChunkBytes;
+  }
   return own;
 }
 

@@ -4,6 +4,7 @@
 
 #include "Checks.h"
 #include "Overlap.h"
+#include "tilegemm/Hardware/TiledScales.h"
 #include "tilegemm/Support/Try.h"
 
 #include <functional>
@@ -21,6 +22,9 @@ private:
   void addScalar(Part part, double value);
   Result<MatrixRef> halfOf(MatrixRef whole, bool isSecond) const;
   Status addHalves(Part first, const Argument &argument, BlockShape block);
+  Shape shapeOfMember(size_t index);
+  bool areTiled(Part part, const Argument &microscales);
+  Status addTiled(Part part, const Argument &microscales);
   Result<Granularity> granularityOf(Part given, const Argument &argument);
   Status addAuxiliary(Part given, const Argument &argument);
   Form formOf(Part part, const Argument &argument) const;
@@ -162,6 +166,48 @@ Status Arranger::moveAlike(std::initializer_list<Part> parts) {
   return {};
 }
 
+Shape Arranger::shapeOfMember(size_t index) {
+  const MatrixRef &a = matricesOf(call.a)[index],
+                  &b = matricesOf(call.b)[index];
+  const std::optional<Operand> &rows = operands[Part::ARows];
+  return {rows ? matricesOf(rows->argument)[0].sizes[1] : a.sizes[0],
+          b.sizes[1], a.sizes[1]};
+}
+
+/// Their sizes tell, since a chunk is far longer than the scales of its lines.
+bool Arranger::areTiled(Part part, const Argument &microscales) {
+  std::span<const MatrixRef> own = matricesOf(microscales);
+  size_t count = std::min(
+      {own.size(), matricesOf(call.a).size(), matricesOf(call.b).size()});
+  for (size_t i = 0; i < count; ++i) {
+    ArgumentSpec spec = {.traits = {own[i].type}, .part = part};
+    auto plain = spec.indexing().sizesIn({shapeOfMember(i)});
+    spec.isTiled = true;
+    int depth = spec.indexing().dimOfK();
+    if (own[i].sizes != plain &&
+        own[i].sizes[depth] ==
+            spec.indexing().sizesIn({shapeOfMember(i)})[depth])
+      return true;
+  }
+  return false;
+}
+
+Status Arranger::addTiled(Part part, const Argument &microscales) {
+  std::optional<Part> up = isGated() ? infoOf(part).up : std::nullopt;
+  if (up && alternates(call.activation))
+    return makeError(nameOf(call.activation), " takes every other column, so ",
+                     infoOf(part).name, " cannot be tiled; pass plain scales");
+  for (const MatrixRef &b : matricesOf(call.b))
+    if (up && b.sizes[1] % (int64_t{2} * kChunkLines))
+      return makeError(nameOf(call.activation), " halves N, which is ",
+                       b.sizes[1], "; with a tiled ", infoOf(part).name,
+                       " it must be a multiple of ", 2 * kChunkLines);
+  TILEGEMM_TRY(addHalves(part, microscales, {1, 1}));
+  for (Part half : {part, up.value_or(part)})
+    operands[half]->spec.isTiled = true;
+  return {};
+}
+
 /// The first granularity that all matrices of `argument` have.
 Result<Granularity> Arranger::granularityOf(Part given,
                                             const Argument &argument) {
@@ -172,10 +218,7 @@ Result<Granularity> Arranger::granularityOf(Part given,
     return makeError(name, " has ", own.size(), " matrices, A has ", as.size(),
                      " and B has ", bs.size(), "; they must agree");
   auto sizesAt = [&](const Granularity &granularity, size_t i) {
-    const std::optional<Operand> &rows = operands[Part::ARows];
-    int64_t m = rows ? matricesOf(rows->argument)[0].sizes[1] : as[i].sizes[0];
-    return granularity.indexing().sizesIn(
-        {{m, bs[i].sizes[1], as[i].sizes[1]}});
+    return granularity.indexing().sizesIn({shapeOfMember(i)});
   };
   // The member that gets furthest before it fails is the one at fault.
   size_t fault = 0;
@@ -220,6 +263,8 @@ Status Arranger::addAuxiliary(Part given, const Argument &argument) {
     addScalar(given, *scalar);
     return {};
   }
+  if (kindOf(given) == PartKind::Microscale && areTiled(given, argument))
+    return addTiled(given, argument);
   if (!std::ranges::count(kGranularities, given, &Granularity::given))
     return addHalves(given, argument,
                      {given == Part::NormWeight ? kWholeAxis : 1, 1});

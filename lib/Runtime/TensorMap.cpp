@@ -12,12 +12,13 @@ static constexpr int64_t kMaxTensorMapStrideBytes = int64_t{1} << 40;
 /// kRaggedLines of these are 2^64.
 static constexpr int64_t kWrappingStrideBytes = int64_t{1} << 34;
 
-/// TMA moves 4-bit elements as bytes, two along `inner` in each.
-static MatrixRef asBytes(MatrixRef matrix, int inner) {
-  matrix.type = ElementType::U8;
-  matrix.sizes[inner] = ceilDiv(matrix.sizes[inner], 2);
-  matrix.strides[1 - inner] /= 2;
-  matrix.layerStride /= 2;
+/// The same bits, with neighbours along `inner` as one element of `type`.
+static MatrixRef asWider(MatrixRef matrix, int inner, ElementType type) {
+  int count = bitsOf(type) / bitsOf(matrix.type);
+  matrix.type = type;
+  matrix.sizes[inner] = ceilDiv(matrix.sizes[inner], count);
+  matrix.strides[1 - inner] /= count;
+  matrix.layerStride /= count;
   return matrix;
 }
 
@@ -26,8 +27,11 @@ TensorMapDesc tilegemm::describeTensorMap(const Param &param, Form form,
   if (matrix.empty())
     return {};
   int inner = param.dim, outer = 1 - inner;
-  if (bitsOf(matrix.type) < 8)
-    return describeTensorMap(param, form, asBytes(matrix, inner));
+  // TMA has no elements of 4 bits.
+  if (ElementType least =
+          param.countsWords ? ElementType::S32 : ElementType::U8;
+      bitsOf(matrix.type) < bitsOf(least))
+    return describeTensorMap(param, form, asWider(matrix, inner, least));
   int64_t elementBytes = bitsOf(matrix.type) / 8;
   // TMA wants a valid stride even where it never takes a step.
   int64_t strideBytes =

@@ -79,8 +79,14 @@ static SmallVector<BatchDim, 2> mergedDims(ArrayRef<Operand> operands,
 static std::optional<Stacks> asMoreRows(ArrayRef<Operand> operands,
                                         Stacks stacks, int64_t m,
                                         int64_t count) {
+  int64_t k = std::ranges::find(operands, Part::A, &Operand::part)
+                  ->tensor.matrix()
+                  .sizes[1];
   for (auto [operand, stack] : llvm::zip_equal(operands, stacks)) {
     auto [rows, cols] = stack.sizes;
+    // Only tiled microscales outnumber their codes, and their rows are not A's.
+    if (operand.part == Part::MicroscaleA && cols > k)
+      return std::nullopt;
     int64_t step = std::exchange(stack.layerStride, 0);
     stack.layers = 1;
     // One row of block scales is for one row of A, not for all.

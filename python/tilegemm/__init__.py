@@ -3,6 +3,7 @@
 from tilegemm._compile import Kernel, compile
 from tilegemm._explain import explain, tune
 from tilegemm._matmul import grouped_matmul, matmul, workspace_bytes
+from tilegemm._microscales import tile_microscales
 from tilegemm._moe import moe
 from tilegemm._native import __version__
 from tilegemm._plan import plan
@@ -21,6 +22,7 @@ __all__ = [
     "plan",
     "quantize",
     "quantize_rows",
+    "tile_microscales",
     "tune",
     "workspace_bytes",
 ]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from tilegemm import _native
+from tilegemm._microscales import CHUNK_ROWS
 from tilegemm._operands import Operands
 from tilegemm._product import (
     Product,
@@ -97,7 +98,9 @@ def describe_counts(product: Product, operands: Operands, a: Any, b: Any, out: A
     tensors["out"], out = product.result(operands, "out", out, shape, lhs, rhs)
     for name, tensor in (tensors | {"a": lhs}).items():
         own = tuple(tensor["shape"])
-        if name not in ("scale_b", "microscale_b") and len(own) == 3 and own[:2] == a_shape[:2]:
+        if name == "microscale_a" and len(own) == 3 and own[2] > a_shape[2]:
+            tensor = _merge_tiled(tensor, a_shape[1])
+        elif name not in ("scale_b", "microscale_b") and len(own) == 3 and own[:2] == a_shape[:2]:
             is_by_layers = name == "bias" and own[1] == 1
             tensor = tensor if is_by_layers else _merge_members(name, tensor)
         elif name in _BY_GROUPS and 1 < len(own) < 3 and own[0] > 1:
@@ -118,6 +121,16 @@ def _merge_members(name: str, tensor: Tensor) -> Tensor:
             "must follow the last one's, as in a contiguous tensor"
         )
     return merged
+
+
+def _merge_tiled(microscales: Tensor, rows: int) -> Tensor:
+    """For those of members that have so many rows. Only tiled ones outnumber their codes."""
+    if rows % CHUNK_ROWS:
+        raise ValueError(
+            f"microscale_a is tiled for each member, whose {rows} rows must then be a multiple of "
+            f"{CHUNK_ROWS}; tile the rows of all members as one matrix"
+        )
+    return _merge_members("microscale_a", microscales)
 
 
 def _read_multiplicands(

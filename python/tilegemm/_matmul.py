@@ -68,7 +68,8 @@ def matmul(
             for each row (M, or M x 1), or one for each block of 1 x 128 (M x ceil(K / 128)).
         scale_b: Likewise, for each column (N, or 1 x N), or for each block of 128 x 128.
         microscale_a: With `microscale_b`, the scales of MXFP8, MXFP4 or NVFP4 codes in `a`: e8m0
-            (M x ceil(K / 32)), or e4m3 (M x ceil(K / 16)). The result is bf16 by default.
+            (M x ceil(K / 32)), or e4m3 (M x ceil(K / 16)); or what `tile_microscales` makes of
+            them. The result is bf16 by default.
         microscale_b: Likewise for `b`, with a column for each of its N.
         rms_norm: A weight of the shape (K,) and an epsilon. Each row of `a` is normalised first, as
             by `torch.nn.functional.rms_norm`.

@@ -61,3 +61,51 @@ func.func @too_few_words(%a: !lhs, %b: !rhs, %word: vector<1xi32>) {
   %d = gemm.dot_scaled %a, %b scales(%word, %word) : !lhs, !rhs, vector<1xi32>, vector<1xi32> -> !acc
   return
 }
+
+// -----
+
+!codes = memref<64x64xf4E2M1FN>
+func.func @plain_as_tiled(%a: !codes, %c: memref<64x64xf32>, %s: memref<1x2xf8E8M0FNU>,
+                          %t: memref<2x64xf8E8M0FNU>) {
+  // expected-error @below {{needs 512 bytes of tiled scales along K, not the 2 of}}
+  gemm.matmul %a, %a into %c microscale_a(%s : memref<1x2xf8E8M0FNU>)
+      microscale_b(%t : memref<2x64xf8E8M0FNU>) {tiled_microscale_a}
+      : !codes, !codes into memref<64x64xf32>
+  return
+}
+
+// -----
+
+func.func @nothing_to_tile(%a: memref<64x64xf16>, %c: memref<64x64xf32>) {
+  // expected-error @below {{has 'tiled_microscale_b', but no 'microscale_b'}}
+  gemm.matmul %a, %a into %c {tiled_microscale_b}
+      : memref<64x64xf16>, memref<64x64xf16> into memref<64x64xf32>
+  return
+}
+
+// -----
+
+gemm.kernel @no_parts(%s: memref<1x512xf8E8M0FNU>) {
+  // expected-error @below {{takes an argument that the kernel's 'parts' name as microscales}}
+  %plain = gemm.untile %s : memref<1x512xf8E8M0FNU>
+      to memref<?x?xf8E8M0FNU, strided<[?, ?], offset: ?>>
+}
+
+// -----
+
+!scales = !gemm.shared<128x4xf8E8M0FNU, #gemm.swizzle<row_major, width = 4, unit = 4>>
+func.func @plain_copy(%scales: !scales, %column: index) {
+  // expected-error @below {{takes tiled microscales, not}}
+  gemm.tmem_copy %scales to %column : !scales
+  return
+}
+
+// -----
+
+!lhs = !gemm.shared<128x128xf8E4M3FN, #gemm.swizzle<row_major, width = 128, unit = 16>>
+func.func @no_columns(%a: !lhs, %turn: index, %adds: i1) {
+  // expected-error @below {{takes two columns of scales if its atom applies them}}
+  gemm.tmem_dot #gemm.atom<m128nNk32_mx, e4m3, e4m3, f32> %a, %a into %turn adding if %adds
+      : !lhs, !lhs
+  return
+}

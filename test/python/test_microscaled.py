@@ -10,13 +10,14 @@ import pytest
 import tilegemm
 from support import commands
 from support.atoms import each_scaled_atom
-from support.layers import MICROSCALE_BLOCKS, Layer
+from support.layers import MICROSCALE_BLOCKS, MICROSCALES, Layer
 from support.matrices import DTYPES, Matrix, View
 
 FORMATS = {"mxfp8": ("e4m3", "e8m0"), "mxfp4": ("e2m1", "e8m0"), "nvfp4": ("e2m1", "e4m3")}
 each_format = pytest.mark.parametrize("name", FORMATS)
-# One that dequantises, and one whose atoms apply the scales.
-each_way = pytest.mark.parametrize("target", ["sm_80", "sm_120f"])
+# One that dequantises, and those whose atoms apply the scales.
+each_way = pytest.mark.parametrize("target", ["sm_80", "sm_100f", "sm_120f"])
+TILED_B = np.ones((512, 1), DTYPES["e8m0"])
 
 
 def layer_of(name, target, shape=(72, 80, 512), **fields):
@@ -39,11 +40,11 @@ def ones(name, m=16, n=16, k=128):
 
 @pytest.mark.kernel
 @each_scaled_atom
-@pytest.mark.parametrize("loop", ["multistage", "warp_specialized"])
-def test_scaled_atom_is_exact(backend, target, atom, loop):
-    config = f"atom={atom.name},main_loop={loop},split_k=1"
-    fields = {"dtype": atom.a, "b_dtype": atom.b, "microscales": atom.scale, "config": config}
-    layer_of("mxfp8", target, (136, 80, 1024), **fields).check(backend)
+def test_scaled_atom_is_exact(backend, target, atom):
+    for loop in ["warp_specialized"] + ["multistage"] * (not atom.is_tcgen05):
+        config = f"atom={atom.name},main_loop={loop},split_k=1"
+        fields = {"dtype": atom.a, "b_dtype": atom.b, "microscales": atom.scale, "config": config}
+        layer_of("mxfp8", target, (136, 80, 1024), **fields).check(backend)
 
 
 @pytest.mark.kernel
@@ -107,11 +108,72 @@ def test_a_scale_that_is_nan_spoils_only_its_row(target, name):
     np.testing.assert_array_equal(result.astype(np.float64), expected)
 
 
-def test_the_emulator_refuses_a_negative_scale():
+@pytest.mark.parametrize("target", ["sm_100f", "sm_120f"])
+def test_the_emulator_refuses_a_negative_scale(target):
     arguments = ones("nvfp4")
     arguments["microscale_b"][2, 5] = -1
     with pytest.raises(RuntimeError, match="an e4m3 microscale is negative"):
-        tilegemm.matmul(**arguments, target="sm_120f")
+        tilegemm.matmul(**arguments, target=target)
+
+
+@pytest.mark.kernel
+@each_format
+@pytest.mark.parametrize("target", ["sm_100f"])
+@pytest.mark.parametrize("tiled", [(), MICROSCALES], ids=["plain", "tiled"])
+@pytest.mark.parametrize("tiling", ["128x256,warps=4x2", "256x128,warps=8x1", "128x144,warps=4x1"])
+def test_scales_take_many_turns_in_tensor_memory(backend, target, name, tiled, tiling):
+    """The first two tiles leave room for only one buffer of accumulators."""
+    tile = tiling.replace(",", "x128," if name == "mxfp8" else "x256,")
+    config = f"tile={tile},swap=0,schedule=persistent,stages=2"
+    layer_of(name, target, (264, 296, 672), tiled=tiled, config=config, sm_count=1).check(backend)
+
+
+@pytest.mark.kernel
+@pytest.mark.parametrize("target", ["sm_75", "sm_90a", "sm_100f", "sm_120f"])
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"form": "batch", "groups": 2, "shape": (1, 136, 96), "shared": ("b", "microscale_b")},
+        {"form": "rows", "groups": [0, 33, 34, 170], "activation": "swiglu"},
+        {"form": "list", "groups": [(130, 32, 160), (5, 64, 0), (16, 160, 352)]},
+    ],
+    ids=lambda fields: fields["form"],
+)
+def test_tiled_scales_in_groups(backend, target, fields):
+    layer = layer_of("nvfp4", target, (180, 256, 160), tiled=MICROSCALES)
+    replace(layer, **fields).check(backend)
+
+
+def test_tiled_scales_beside_counts():
+    arguments = ones("mxfp8", m=128)
+    stacks = {k: np.stack([v, v]) for k, v in arguments.items() if k != "emulate"}
+    stacks["microscale_a"][1, 40] = 2
+    stacks["microscale_a"] = tilegemm.tile_microscales(stacks["microscale_a"])
+    out = tilegemm.grouped_matmul(**stacks, counts=np.int32([41, 41]), emulate=True)
+    assert out[:, 39:41, 0].tolist() == [[128, 128], [128, 256]]
+    stacks["a"] = stacks["a"][:, :100].copy()
+    with pytest.raises(ValueError, match="tile the rows of all members as one matrix"):
+        tilegemm.grouped_matmul(**stacks, counts=np.int32([41, 41]), emulate=True)
+
+
+def test_pytorch_tiles_scales_as_numpy_does(torch):
+    scales = np.random.default_rng(0).integers(0, 256, (2, 130, 6), np.uint8)
+    tiled = tilegemm.tile_microscales(torch.from_numpy(scales).view(torch.float8_e8m0fnu))
+    assert (tiled.dtype, tiled.shape) == (torch.float8_e8m0fnu, (2, 2, 1024))
+    np.testing.assert_array_equal(tiled.view(torch.uint8), tilegemm.tile_microscales(scales))
+
+
+@pytest.mark.parametrize(
+    ("scales", "complaint"),
+    [
+        (np.ones((4, 4), np.float32), "holds float32; expected e8m0, e4m3 or their bytes"),
+        (np.ones(4, np.uint8), "expected a matrix, or a batch of them"),
+        ([[1]], "expected a PyTorch tensor or a NumPy array"),
+    ],
+)
+def test_scales_that_cannot_be_tiled(scales, complaint):
+    with pytest.raises((TypeError, ValueError), match=complaint):
+        tilegemm.tile_microscales(scales)
 
 
 def test_counts_leave_the_scales_of_b_in_their_layers():
@@ -161,6 +223,10 @@ def test_pairs_of_codes_must_be_contiguous(torch):
         ({"microscale_b": np.ones((16, 4), DTYPES["e8m0"])}, r"microscale_b .* must be 4x16"),
         ({"a": np.ones((16, 128), np.float16)}, "A holds f16; beside microscales of e8m0"),
         (ones("nvfp4") | {"b": np.ones((128, 16), DTYPES["e4m3"])}, "B holds e4m3.*expected e2m1"),
+        ({"microscale_a": np.ones((2, 512), DTYPES["e8m0"])}, r"microscale_a .* must be 1x512"),
+        ({"microscale_b": TILED_B, "activation": "swiglu"}, "must be a multiple of 256"),
+        ({"microscale_b": TILED_B, "activation": "swiglu_oai"}, "cannot be tiled; pass plain"),
+        ({"config": "tile=256x256x128", "target": "sm_100f"}, "the scales of 2 stages need 544"),
         ({"acc_dtype": "f64"}, "with microscales sums in f32"),
         (ones("mxfp8", k=256) | {"scale_a": np.ones((16, 2), np.float32)}, "cannot be combined"),
         ({"config": "tile=64x64x64"}, "its K must be a multiple of 128"),
@@ -188,6 +254,8 @@ def test_scaled_atoms_are_opted_into(name, atom):
         assert (plan["atom"], "fallback" in plan) == (atom, False)
         assert plan_of(name, target, "--config", plan["config"])["config"] == plan["config"]
     assert "the target sm_120f has instructions for it" in plan_of(name, "rtx5090")["fallback"]
+    assert "the target sm_100f has instructions for it" in plan_of(name, "b200")["fallback"]
+    assert plan_of(name, "sm_100f")["atom"] == atom.replace("m16n8", "m128nN")
     assert "sm_120f" not in plan_of(name, "h100")["fallback"]
 
 
@@ -197,6 +265,7 @@ def test_scaled_atoms_are_opted_into(name, atom):
     [
         "--microscaled nvfp4 --scales tensor --layout tn",
         "--microscaled mxfp8 --b-dtype e2m1 --m-groups 3 --activation swiglu_oai --with a_rows",
+        "--microscaled mxfp8 --tiled-scales --m-groups 3 --with a_rows --dynamic",
     ],
 )
 def test_the_tools_check_them(target, flags):

@@ -10,8 +10,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import tilegemm
 from support import commands, foreign
-from support.atoms import Atom, each_scaled_atom, each_tcgen05_atom
+from support.atoms import Atom, each_scaled_mma_sync, each_scaled_tcgen05_atom, each_tcgen05_atom
 from support.layers import MICROSCALE_BLOCKS
 
 CUTE = (Path(__file__).parent / "data/cute_layouts.txt").read_text()
@@ -43,15 +44,19 @@ def from_triton(tmp_path, monkeypatch):
     """Compiles one of Triton's kernels. It gives the body, the threads and the shared memory."""
     monkeypatch.setenv("TRITON_CACHE_DIR", str(tmp_path))
     triton = pytest.importorskip("triton")
-    from support import triton_kernel
+    from triton.experimental.gluon._runtime import GluonASTSource
+
+    from support import gluon_kernel, triton_kernel
 
     def compile_(name, version, types, **constants):
-        function = getattr(triton_kernel, name)
+        is_gluon = hasattr(gluon_kernel, name)
+        function = getattr(gluon_kernel if is_gluon else triton_kernel, name)
+        source = GluonASTSource if is_gluon else triton.compiler.ASTSource
         kinds = [f"*{TRITON_TYPES[own]}" for own in types] + ["constexpr"] * len(constants)
         aligned = {(i,): [["tt.divisibility", 16]] for i in range(len(types)) if version == 100}
         signature = dict(zip(function.arg_names, kinds, strict=True))
         kernel = triton.compile(
-            triton.compiler.ASTSource(function, signature, constants, aligned),
+            source(function, signature, constants, aligned),
             target=triton.backends.compiler.GPUTarget("cuda", version, 32),
         )
         body = foreign.body_of_llvm_ir(kernel.asm["llir"], tmp_path)
@@ -60,7 +65,7 @@ def from_triton(tmp_path, monkeypatch):
     return compile_
 
 
-@each_scaled_atom
+@each_scaled_mma_sync
 def test_tritons_scaled_kernel_is_exact(tmp_path, from_triton, target, atom):
     m, n, k = shape = 32, 32, 128
     types = atom.a, atom.b, "f32", atom.scale, atom.scale
@@ -92,15 +97,56 @@ def test_tritons_tcgen05_kernel_is_exact(tmp_path, from_triton, a, b, layout, n,
     assert_right(tmp_path, foreign.module_of(body, "sm_100f", atom, (m, n, k), *launch, layout))
 
 
+@pytest.mark.parametrize(
+    ("a", "b", "scale", "n", "k"),
+    [
+        ("e4m3", "e5m2", "e8m0", 256, 128),
+        ("e5m2", "e4m3", "e8m0", 64, 128),
+        ("e2m1", "e2m1", "e8m0", 128, 256),
+        ("e2m1", "e2m1", "e4m3", 128, 128),
+    ],
+)
+def test_tritons_scaled_tcgen05_kernel_is_exact(tmp_path, from_triton, a, b, scale, n, k):
+    """Its threads store the scales to tensor memory."""
+    atom = Atom("", a, b, "f32", scale)
+    sizes = 128, n, k // codes_per_byte(atom), k // MICROSCALE_BLOCKS[scale]
+    types = a, b, "f32", scale, scale
+    body, *launch = from_triton("scaled_product", 100, types, a_type=a, b_type=b, sizes=sizes)
+    assert "nvvm.tcgen05.mma.block_scale" in body
+    assert_right(tmp_path, foreign.module_of(body, "sm_100f", atom, (128, n, k), *launch))
+
+
+def test_scales_must_be_in_every_quarter_of_the_lanes(tmp_path, from_triton):
+    """Here each thread stores its own index among them."""
+    atom, types = Atom("", "e4m3", "e4m3", "f32", "e8m0"), ("e4m3", "e4m3", "f32", "e8m0", "e8m0")
+    constants = {"a_type": "e4m3", "b_type": "e4m3", "sizes": (128, 128, 128, 4)}
+    body, *launch = from_triton("scaled_product", 100, types, **constants)
+    body = re.sub(
+        r"(nvvm\.tcgen05\.st %\w+), %\w+( .* : vector<4xi32>)",
+        r"%id = nvvm.read.ptx.sreg.tid.x : i32\n"
+        r"%ids = vector.broadcast %id : i32 to vector<4xi32>\n\1, %ids\2",
+        body,
+    )
+    module = foreign.module_of(body, "sm_100f", atom, (128, 128, 128), *launch)
+    assert "must be the same in all four quarters" in verdicts(tmp_path, module)[0]
+
+
+def test_tritons_copy_of_scales_is_exact(tmp_path, from_triton):
+    atom, types = Atom("", "e4m3", "e4m3", "f32", "e8m0"), ("e4m3", "e4m3", "f32", "e8m0", "e8m0")
+    body, *launch = from_triton("product_of_copied_scales", 100, types)
+    assert "nvvm.tcgen05.cp" in body
+    assert_right(tmp_path, foreign.module_of(body, "sm_100f", atom, (128, 128, 128), *launch))
+
+
 def from_cute(name):
     return re.search(rf"^{name} (.*)$", CUTE, re.MULTILINE)[1]
 
 
-def cute_layout(name):
-    """The index that it gives each lane, and each of its values."""
+def cute_layout(name, rows=32):
+    """The index that it gives each lane, or other row, and each of its values."""
     sizes, strides = (np.array(re.findall(r"\d+", own), int) for own in from_cute(name).split(":"))
     digits = np.unravel_index(np.arange(sizes.prod()), sizes, order="F")
-    return (strides @ np.array(digits)).reshape((32, -1), order="F")
+    return (strides @ np.array(digits)).reshape((rows, -1), order="F")
 
 
 def cute_layouts(atom):
@@ -165,7 +211,7 @@ def one_instruction(atom, layouts):
     return foreign.module_of("\n".join(lines), "sm_120f", atom, (16, 8, k), threads=32)
 
 
-@each_scaled_atom
+@each_scaled_mma_sync
 def test_registers_lie_as_cute_says(tmp_path, target, atom):
     assert_right(tmp_path, one_instruction(atom, cute_layouts(atom)))
 
@@ -214,6 +260,8 @@ def test_f64_registers_lie_as_cute_says(tmp_path):
 def constants_of(target, atom, layout, tile):
     """The integers in our own kernel."""
     flags = f"--dtype={atom.a}", f"--b-dtype={atom.b}", f"--layout={layout}", f"--target={target}"
+    if atom.scale:
+        flags = *flags, f"--microscaled={'nvfp4' if atom.scale == 'e4m3' else 'mxfp8'}"
     config = f"--config=atom=tcgen05,tile={tile},warps=4x1,swap=0"
     text = commands.run("gemm-compile", "--shape=512x512x512", *flags, config, "--emit=mlir").stdout
     return {int(number) % 2**64 for number in re.findall(r"arith.constant (-?\d+) : i", text)}
@@ -224,6 +272,20 @@ def test_instruction_descriptors_are_cutes(target, atom):
     for layout in ("nt", "tn", "nn") if atom.a.endswith("f16") else ("nt",):
         wanted = int(from_cute(f"instruction {atom.a} {atom.b} {layout}"), 16)
         assert wanted in constants_of(target, atom, layout, "128x48x64")
+
+
+@each_scaled_tcgen05_atom
+def test_scaled_instruction_descriptors_are_cutes(target, atom):
+    wanted = from_cute(f"instructions {atom.name} {atom.a} {atom.b}").split()
+    assert {int(bits, 16) for bits in wanted} <= constants_of(target, atom, "nt", "128x48x128")
+
+
+def test_tiled_scales_lie_as_cute_says():
+    scales = np.random.default_rng(0).integers(1, 256, (200, 11), np.uint8)
+    places = cute_layout("tiled_scales", rows=256)[:200, : 11 * 32 : 32]
+    wanted = np.zeros(256 * 12, np.uint8)
+    wanted[places] = scales
+    np.testing.assert_array_equal(tilegemm.tile_microscales(scales), wanted.reshape(2, -1))
 
 
 @pytest.mark.parametrize("width", [32, 64, 128])

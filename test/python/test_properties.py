@@ -10,7 +10,7 @@ from hypothesis import assume, given, note
 from hypothesis import strategies as st
 
 from support.backends import TARGETS
-from support.layers import ACTIVATIONS, Layer
+from support.layers import ACTIVATIONS, MICROSCALES, Layer
 from support.matrices import FP8, INPUT_TYPES, INTEGERS, View
 from support.products import Product
 
@@ -283,7 +283,7 @@ def test_any_layer_by_a_tma_ring_around_mma_sync(backend, target, schedule, rng)
     check_some_candidate(rng, backend, layer, *pins, "atom=mma", "main_loop=warp_specialized")
 
 
-@pytest.mark.parametrize("target", ["sm_75", "sm_80", *TMA_RINGS])
+@pytest.mark.parametrize("target", ["sm_75", "sm_80", "sm_100f", *TMA_RINGS])
 @pytest.mark.parametrize("form", ["dense", "batch", "rows", "list"])
 @given(rng=randoms)
 def test_any_microscaled_layer(backend, target, form, rng):
@@ -299,7 +299,12 @@ def test_any_microscaled_layer(backend, target, form, rng):
         microscales=rng.choice(["e8m0", "e4m3"]) if codes == ["e2m1"] * 2 else "e8m0",
         microscale_views=tuple(draw_view(rng, awkward=rng.random() < 0.4) for _ in "ab"),
     )
+    # A gate would cut tiled scales of B within a chunk.
+    tileable = MICROSCALES[: 1 if layer.activation == "swiglu" else 2]
+    layer = replace(layer, tiled=tuple(name for name in tileable if rng.random() < 0.5))
     pins = [f"schedule={schedule}", *["split_k=3"] * (schedule == "split_k")]
+    if target in TCGEN05:
+        pins.append("atom=tcgen05")
     if target in TMA_RINGS:
         pins.append(f"main_loop={rng.choice(['multistage', 'warp_specialized'])}")
     layer = replace(layer, config=",".join(pins))

@@ -7,6 +7,7 @@ import pytest
 from support import commands
 from support.atoms import each_atom, each_scaled_atom
 from support.backends import MAIN_LOOPS
+from support.layers import MICROSCALE_BLOCKS
 from support.matrices import INPUT_TYPES, INTEGERS
 
 
@@ -43,7 +44,7 @@ def test_every_atom(tmp_path, target, atom):
     flags = f"--b-dtype {atom.b} --acc-dtype {atom.accumulator}"
     ptx = assemble(tmp_path, target, "64x64x256", atom.a, "nt", f"atom={atom.name}", flags)
     # The shape of a tcgen05.mma is in its descriptor.
-    name = "tcgen05.mma" if atom.name.startswith("m128") else atom.name.replace("N", "[0-9]+")
+    name = "tcgen05.mma" if atom.is_tcgen05 else atom.name.replace("N", "[0-9]+")
     assert re.search(rf"\b{name}\.", ptx)
 
 
@@ -216,10 +217,13 @@ def test_every_scaled_atom(tmp_path, target, atom):
     name = "nvfp4" if atom.scale == "e4m3" else "mxfp8"
     flags = f"--microscaled {name} --b-dtype {atom.b}"
     ptx = assemble(tmp_path, target, "64x64x256", atom.a, "nt", f"atom={atom.name},swap=0", flags)
-    assert re.search(rf"block_scale\S*\.{atom.a}\.{atom.b}\.f32\.u{atom.scale} ", ptx)
+    if atom.is_tcgen05:
+        assert f"block_scale.block{MICROSCALE_BLOCKS[atom.scale]}" in ptx
+    else:
+        assert re.search(rf"block_scale\S*\.{atom.a}\.{atom.b}\.f32\.u{atom.scale} ", ptx)
 
 
-@pytest.mark.parametrize("target", ["sm_86", "sm_90a", "sm_120f"])
+@pytest.mark.parametrize("target", ["sm_86", "sm_90a", "sm_100f", "sm_120f"])
 @pytest.mark.parametrize(
     ("name", "dtype"), [("mxfp8", "e4m3"), ("mxfp4", "e2m1"), ("nvfp4", "e2m1")]
 )
@@ -233,7 +237,16 @@ def test_every_scaled_atom(tmp_path, target, atom):
 )
 def test_microscales(tmp_path, target, name, dtype, shape, flags):
     ptx = assemble(tmp_path, target, shape, dtype, "nt", flags=f"--microscaled {name} {flags}")
-    assert ("block_scale" in ptx) == (target == "sm_120f")
+    assert ("block_scale" in ptx) == target.endswith("f")
+
+
+@pytest.mark.parametrize("target", ["sm_100f", "sm_100a", "sm_120f"])
+@pytest.mark.parametrize("flags", ["", "--dynamic --m-groups 32 --activation swiglu"])
+def test_tiled_scales(tmp_path, target, flags):
+    flags = f"--microscaled nvfp4 --tiled-scales {flags}"
+    ptx = assemble(tmp_path, target, "8192x4096x4096", "e2m1", "nt", flags=flags)
+    # Groups may start within a chunk, so threads copy the scales of their rows.
+    assert ("cp.async.ca" in ptx) == (target == "sm_120f" or "groups" in flags)
 
 
 @pytest.mark.parametrize("target", ["sm_120f", "sm_120a"])

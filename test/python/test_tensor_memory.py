@@ -218,3 +218,53 @@ BREACHES = {
 def test_each_breach_is_caught(tmp_path, kernel, breach):
     edit, complaint = BREACHES[breach]
     assert re.search(complaint, verdict(tmp_path, edit(kernel)))
+
+
+@pytest.fixture(scope="module")
+def scaled_kernel():
+    """Each stage's columns of scales are used twice."""
+    problem = "--shape=128x32x512", "--microscaled=mxfp4", "--target=sm_100f"
+    config = "--config=tile=128x32x128,warps=4x1,swap=0,stages=2,schedule=persistent"
+    return commands.run("gemm-compile", *problem, config, "--emit=mlir").stdout
+
+
+def test_the_scaled_kernel_passes_as_it_is(tmp_path, scaled_kernel):
+    assert "check passed" in verdict(tmp_path, scaled_kernel)
+
+
+COPY, SCALED = r"nvvm\.tcgen05\.cp", r"nvvm\.tcgen05\.mma\.block_scale"
+# The descriptor of the first of its multiplies.
+MXFP4 = 0x08880480
+
+
+def with_descriptor(bits):
+    return with_operand(SCALED, 3, constant(bits))
+
+
+def copying_again(text):
+    """The last copy is repeated after the first multiply that reads its columns."""
+    copy = re.findall(rf"{COPY} .*", text)[-1]
+    return re.sub(rf"({SCALED} .*)", rf"\1\n{copy}", text, count=1)
+
+
+SCALED_BREACHES = {
+    "scales overwritten while they are read": (copying_again, "still be writing or reading"),
+    "no fence before a copy": (without(FENCE_AFTER, 0), "needs a tcgen05.fence::after_thread_sync"),
+    "no fence after cp.async": (without(r"nvvm\.fence\.proxy", 0), "no fence.proxy.async"),
+    "no copy": (without(COPY), "check failed"),
+    "a copy to other columns": (with_operand(COPY, 0, moved(-256)), "are not all allocated"),
+    "a copy to some lanes": (with_operand(COPY, 0, moved(32 << 16)), "cannot start at lane 32"),
+    "scales in other columns": (with_operand(SCALED, 6, moved(-256)), "are not all allocated"),
+    "scales of A at an odd byte": (with_descriptor(MXFP4 | 1 << 29), "cannot start at byte 1"),
+    "scales of B at an odd byte": (with_descriptor(MXFP4 | 3 << 4), "cannot start at byte 3"),
+    "ue4m3 for blocks of 32": (with_descriptor(MXFP4 ^ 1 << 23), "only for blocks of 16"),
+    "the format of e2m1 in another kind": (with_descriptor(MXFP4 | 5 << 7), "input format 5"),
+    "transposed codes of 4 bits": (with_descriptor(MXFP4 | 1 << 16), "transpose only inputs of 16"),
+    "64 rows": (with_descriptor(MXFP4 ^ 12 << 24), "with an M of 128"),
+}
+
+
+@pytest.mark.parametrize("breach", SCALED_BREACHES)
+def test_each_breach_with_scales_is_caught(tmp_path, scaled_kernel, breach):
+    edit, complaint = SCALED_BREACHES[breach]
+    assert re.search(complaint, verdict(tmp_path, edit(scaled_kernel)))

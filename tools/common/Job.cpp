@@ -84,6 +84,9 @@ KernelFlags::KernelFlags()
           cl::desc(
               "A and B both hold codes with microscales. With an MX format,"
               "\n--dtype and --b-dtype may be e4m3, e5m2 or e2m1")),
+      tiledScales(
+          "tiled-scales",
+          cl::desc("The microscales are in the order that tcgen05 reads")),
       batch("batch", cl::value_desc("count"),
             cl::desc("So many products of this shape")),
       mGroups("m-groups", cl::value_desc("count"),
@@ -134,7 +137,7 @@ KernelFlags::KernelFlags()
            &weightOrder, &batch,    &mGroups,    &kGroups,     &alpha,
            &beta,        &bias,     &activation, &scales,      &with,
            &fastAccum,   &dynamic,  &target,     &smCount,     &config,
-           &tuning,      &strict,   &onGpu,      &microscaled, &batchInvariant})
+           &tuning,      &strict,   &onGpu,      &microscaled, &batchInvariant, &tiledScales})
     flag->addCategory(kernelCategory());
 }
 
@@ -144,7 +147,7 @@ static Status readSource(const KernelFlags &flags, Job &job) {
            &flags.outDtype, &flags.weights, &flags.groupSize, &flags.zeroPoint,
            &flags.weightOrder, &flags.alpha, &flags.beta, &flags.bias,
            &flags.activation, &flags.scales, &flags.with, &flags.fastAccum,
-           &flags.dynamic, &flags.microscaled})
+           &flags.dynamic, &flags.microscaled, &flags.tiledScales})
     if (flag->getNumOccurrences())
       return makeError(
           "--", flag->ArgStr.str(), " does not apply to a file, ",

@@ -103,7 +103,7 @@ static Result<std::set<Part>> readWith(const KernelFlags &flags) {
 }
 
 /// The types alone, of a product with --microscaled. Its scales lie as its
-/// codes do.
+/// codes do, unless they are tiled.
 static Result<Problem> microscaledProblem(const KernelFlags &flags) {
   using enum ElementType;
   TILEGEMM_TRY_ASSIGN(std::string format,
@@ -130,6 +130,8 @@ static Result<Problem> bareProblem(const KernelFlags &flags,
                                    const std::optional<Weights> &weights) {
   if (flags.microscaled.getNumOccurrences())
     return microscaledProblem(flags);
+  if (flags.tiledScales)
+    return makeError("--tiled-scales is only for --microscaled");
   TILEGEMM_TRY_ASSIGN(auto a, typeOf(flags.dtype, ElementType::F16));
   TILEGEMM_TRY_ASSIGN(auto b,
                       typeOf(flags.bDtype, weights ? weights->codes : a));
@@ -180,7 +182,8 @@ private:
 Shape CallBuilder::withStandIns(Shape shape) const {
   constexpr int64_t kOdd = 2 * kScaleBlock + 1;
   if (shape.n == kDynamic && isGated(activation))
-    shape.n = 2 * kOdd * (scales == "block" ? kScaleBlock : 1);
+    shape.n =
+        2 * kOdd * (scales == "block" || flags.tiledScales ? kScaleBlock : 1);
   if (shape.k == kDynamic && weights && weights->isInterleaved)
     shape.k = kOdd * codesPerChunk(weights->codes);
   if (shape.k == kDynamic && bare.microscales)
@@ -248,9 +251,14 @@ void CallBuilder::addMember(const Shape &shape) {
     addWeightParameters(shape);
   if (bare.microscales) {
     ElementType type = bare.microscales->a.type;
-    int64_t blocks = ceilDiv(k, microscaleBlock(type));
-    add(Part::MicroscaleA, type, {m, blocks}, !cutsM, layout[0] == 't');
-    add(Part::MicroscaleB, type, {blocks, n}, true, layout[1] == 't');
+    auto addScales = [&](Part part, bool isStack, bool isTransposed) {
+      ArgumentSpec spec = {
+          .traits = {type}, .part = part, .isTiled = flags.tiledScales};
+      add(part, type, spec.indexing().sizesIn({shape}), isStack, isTransposed);
+    };
+    addScales(Part::MicroscaleA, !cutsM,
+              layout[0] == 't' && !flags.tiledScales);
+    addScales(Part::MicroscaleB, true, layout[1] == 't' || flags.tiledScales);
   }
   if (scales == "block") {
     add(Part::ScaleA, F32, infoOf(Part::ScaleA).indexing.sizesIn({shape}),

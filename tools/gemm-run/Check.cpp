@@ -178,9 +178,25 @@ const Operand *Reference::find(Part part) const {
   return nullptr;
 }
 
+/// The same as ofBlock, for tiled microscales. It is written from NVIDIA's
+/// description, and shares nothing with the compiler.
+static double ofTiledBlock(const Operand &scales, const Group &group,
+                           int64_t row, int64_t col) {
+  bool isOfA = scales.spec.part == Part::MicroscaleA;
+  int64_t line = isOfA ? row : col,
+          block =
+              (isOfA ? col : row) / microscaleBlock(scales.spec.traits.type);
+  int64_t byte =
+      block / 4 * 512 + line % 32 * 16 + line % 128 / 32 * 4 + block % 4;
+  return isOfA ? scales.valueAt(group, line / 128, byte)
+               : scales.valueAt(group, byte, line / 128);
+}
+
 /// The element of `parameters` for the block that holds this row and column.
 static double ofBlock(const Operand &parameters, const Group &group,
                       int64_t row, int64_t col) {
+  if (parameters.spec.isTiled)
+    return ofTiledBlock(parameters, group, row, col);
   auto [rows, cols] = parameters.spec.indexing().block;
   return parameters.valueAt(group, rows == kWholeAxis ? 0 : row / rows,
                             col / cols);

@@ -51,14 +51,14 @@ static FixedSizes fixedSizesOf(const Manifest &manifest) {
     bool isInput = part == Part::Input && manifest.isMatmul;
     bool isResult = kindOf(part) == PartKind::Result;
     if ((part == Part::A || isResult || part == Part::ScaleA ||
-         part == Part::MicroscaleA || isInput) &&
+         (part == Part::MicroscaleA && !spec.isTiled) || isInput) &&
         !hasRowIndices(manifest.arguments, part))
       note(m, spec.sizes[0], isInput);
     if (part == Part::ARows || part == Part::CRows)
       note(m, spec.sizes[1]);
     if (part == Part::B || isResult || part == Part::Up ||
-        part == Part::MicroscaleB || kindOf(part) == PartKind::GroupParameter ||
-        isInput)
+        (part == Part::MicroscaleB && !spec.isTiled) ||
+        kindOf(part) == PartKind::GroupParameter || isInput)
       note(n, spec.sizes[1], isInput);
     if (part == Part::B || part == Part::Up)
       note(k, spec.sizes[0]);

@@ -29,6 +29,7 @@ static constexpr double kLeastTimeout = 1e-3, kMostTimeout = 86400;
 namespace {
 /// One kernel, as a row of the report and as the flags that make it.
 struct Case {
+  /// `atom` is empty where microscaled codes are dequantised.
   std::string atom, inputs;
   MainLoop loop;
   std::vector<std::string> flags;
@@ -52,50 +53,69 @@ static std::string formatOf(const Atom &atom) {
   return bitsOf(atom.a) == 8 ? "mxfp8" : "mxfp4";
 }
 
-/// It has no main loop yet.
-static Case caseOf(const Atom &atom, const Arch &arch) {
-  // Other targets dequantise, for the atom that suits them best.
-  if (atom.scale)
-    return {atom.existsOn(arch) ? atom.name() : "",
-            formatOf(atom),
-            {},
-            {"--microscaled", formatOf(atom)}};
+/// They have no main loop yet.
+static std::vector<Case> casesOf(const Atom &atom, const Arch &arch) {
+  if (atom.scale) {
+    // Other targets dequantise, for the mma.sync that suits them best.
+    Case plain = {atom.existsOn(arch) ? atom.name() : "",
+                  formatOf(atom),
+                  {},
+                  {"--microscaled", formatOf(atom)}};
+    if (!atom.usesTensorMemory())
+      return {plain};
+    Case tiled = plain;
+    tiled.inputs += ", tiled";
+    tiled.flags.emplace_back("--tiled-scales");
+    return {plain, tiled};
+  }
   // The atom vector widens integers to its own type.
   std::string type(
       nameOf(atom.a == ElementType::S32 ? ElementType::S8 : atom.a)),
       sums(nameOf(atom.accumulator));
-  return {atom.name(),
-          concat(type, " into ", sums),
-          {},
-          {"--dtype", type, "--acc-dtype", sums}};
+  return {{atom.name(),
+           concat(type, " into ", sums),
+           {},
+           {"--dtype", type, "--acc-dtype", sums}}};
+}
+
+static Shape shapeFor(const Atom &atom, bool emulates) {
+  // M ends within a tile, and K takes the ring round more than once.
+  Shape shape = emulates ? Shape{72, 64, 1024} : Shape{4000, 4096, 2048};
+  // Most GPUs would take too long over these.
+  if (!emulates && (atom.kind == AtomKind::Fma || atom.a == ElementType::F64))
+    shape = {1000, 1024, 1024};
+  if (atom.isVector())
+    shape.m = 1;
+  return shape;
+}
+
+static std::string configOf(const Case &own, const Arch &arch) {
+  // Unless it is told otherwise, a target with tcgen05 dequantises nothing.
+  std::string atom =
+      own.atom.empty() && arch.hasTensorMemory ? "mma" : own.atom;
+  return concat(atom.empty() ? "" : concat("atom=", atom, ","),
+                "main_loop=", nameOf(own.loop));
 }
 
 static std::vector<Case> casesOf(const Arch &arch, bool emulates) {
   std::vector<Case> cases;
   for (const Atom &atom : allAtoms()) {
-    if (!standsForItsRow(atom) || !(atom.scale || atom.existsOn(arch)))
+    bool isDequantized = atom.scale && !atom.usesTensorMemory();
+    if (!standsForItsRow(atom) || !(isDequantized || atom.existsOn(arch)))
       continue;
     for (MainLoop loop :
          {MainLoop::Multistage, MainLoop::WarpSpecialized, MainLoop::Direct}) {
       if (!whyNotFed(loop, arch, atom, {kWarpgroupWarps, 1}).empty())
         continue;
-      Case &own = cases.emplace_back(caseOf(atom, arch));
-      own.loop = loop;
-      // M ends within a tile, and K takes the ring round more than once.
-      Shape shape = emulates ? Shape{72, 64, 1024} : Shape{4000, 4096, 2048};
-      // Most GPUs would take too long over these.
-      if (!emulates &&
-          (atom.kind == AtomKind::Fma || atom.a == ElementType::F64))
-        shape = {1000, 1024, 1024};
-      if (atom.isVector())
-        shape.m = 1;
-      own.flags.insert(
-          own.flags.end(),
-          {"--shape", concat(shape), "--layout", "nt", "--target",
-           std::string(arch.name), "--config",
-           concat(own.atom.empty() ? "" : concat("atom=", own.atom, ","),
-                  "main_loop=", nameOf(loop)),
-           "--check", emulates ? "--emulate" : "--bench"});
+      for (Case own : casesOf(atom, arch)) {
+        own.loop = loop;
+        own.flags.insert(own.flags.end(),
+                         {"--shape", concat(shapeFor(atom, emulates)),
+                          "--layout", "nt", "--target", std::string(arch.name),
+                          "--config", configOf(own, arch), "--check",
+                          emulates ? "--emulate" : "--bench"});
+        cases.push_back(own);
+      }
     }
   }
   return cases;
@@ -186,7 +206,7 @@ archsToTest(const SelfTestOptions &options) {
 
 static void printRow(std::string_view target, std::string_view atom,
                      std::string_view inputs, std::string_view loop) {
-  outs() << llvm::formatv("{0,-8} {1,-12} {2,-14} {3,-17} ", target, atom,
+  outs() << llvm::formatv("{0,-8} {1,-13} {2,-14} {3,-17} ", target, atom,
                           inputs, loop);
 }
 

@@ -24,8 +24,7 @@ inline constexpr int kWarpgroupSize = kWarpgroupWarps * kWarpSize;
 
 enum class AtomKind : uint8_t {
   /// One thread starts it, from shared memory into tensor memory. Four warps
-  /// then
-  /// load the accumulators, 32 rows each. See TensorMemory.h.
+  /// then load the accumulators, 32 rows each. See TensorMemory.h.
   Tcgen05,
   /// A warpgroup multiplies from shared memory, asynchronously.
   Wgmma,
@@ -100,9 +99,9 @@ struct Atom {
 
   bool existsOn(const Arch &arch) const {
     return firstArch <= arch.version && arch.version <= lastArch &&
-           (!scale || arch.hasScaledMma) &&
-           (!usesTensorMemory() ||
-            (isInteger(a) ? arch.hasIntegerTcgen05 : arch.hasTensorMemory));
+           (usesTensorMemory()
+                ? (isInteger(a) ? arch.hasIntegerTcgen05 : arch.hasTensorMemory)
+                : !scale || arch.hasScaledMma);
   }
   /// The first architecture that has it.
   const Arch &oldestArch() const;

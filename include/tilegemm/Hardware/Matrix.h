@@ -44,15 +44,21 @@ struct MatrixTraits {
   /// Whether indices in memory say where its lines are, so that only threads
   /// can find them.
   bool isIndexed = false;
+  /// Whether it is a view of tiled microscales; see TiledScales.h. It is then
+  /// aligned to more than a word only if it starts with a whole chunk.
+  bool isTiled = false;
 
   /// The widest access that is aligned and never straddles a line's end.
   int accessBits() const { return std::min(alignBits, extentBits); }
   MatrixTraits transposed() const {
-    return {type, tilegemm::transposed(major), alignBits, extentBits,
-            isIndexed};
+    return {type,      tilegemm::transposed(major),
+            alignBits, extentBits,
+            isIndexed, isTiled};
   }
   /// Those of any part of the matrix that is cut from it along `dim`.
   MatrixTraits cutAlong(int dim) const {
+    if (isTiled)
+      return {type, major, accessBits(), extentBits, false, true};
     if (major != (dim == 0 ? Major::Column : Major::Row))
       return *this;
     return {type, major, bitsOf(type), bitsOf(type), isIndexed};
@@ -62,6 +68,12 @@ struct MatrixTraits {
     if (major == (dim == 0 ? Major::Row : Major::Column))
       return {type, major, alignBits, extentBits, true};
     return {type, Major::None, bitsOf(type), bitsOf(type), true};
+  }
+  /// Those of the microscales that this matrix holds tiled, with K along `dim`.
+  MatrixTraits untiledAlong(int dim) const {
+    if (major == (dim == 1 ? Major::Row : Major::Column))
+      return {type, major, alignBits, 32, false, true};
+    return {type, Major::None, bitsOf(type), bitsOf(type), false, true};
   }
   auto operator<=>(const MatrixTraits &) const = default;
 };

@@ -12,6 +12,8 @@
 // bits from 7 up are XORed into the index of the `unit` within the line. With
 // a unit of 16 bytes that is the swizzle that TMA writes and wgmma reads.
 //
+// Each panel of tiled microscales is whole chunks; see TiledScales.h.
+//
 //===----------------------------------------------------------------------===//
 
 #ifndef TILEGEMM_HARDWARE_SHAREDLAYOUT_H
@@ -19,6 +21,7 @@
 
 #include "tilegemm/Hardware/Atom.h"
 #include "tilegemm/Hardware/Matrix.h"
+#include "tilegemm/Hardware/TiledScales.h"
 #include "tilegemm/Support/Math.h"
 
 namespace tilegemm {
@@ -34,6 +37,7 @@ struct SharedLayout {
   Major major = Major::Row;
   int width = kBankRowBytes;
   int unit = 16;
+  bool isTiled = false;
 
   /// `at` as its line (`row`) and its place in that line (`col`).
   Coord inLines(Coord at) const {
@@ -43,8 +47,11 @@ struct SharedLayout {
   int lineBytes() const { return inLines({rows, cols}).col * bitsOf(type) / 8; }
   int panels() const { return lineBytes() / width; }
   int panelElements() const { return width * 8 / bitsOf(type); }
-  int panelBytes() const { return lines() * width; }
-  int bytes() const { return lines() * lineBytes(); }
+  int storedLines() const {
+    return static_cast<int>(roundUp(lines(), isTiled ? kChunkLines : 1));
+  }
+  int panelBytes() const { return storedLines() * width; }
+  int bytes() const { return storedLines() * lineBytes(); }
   int allocatedBytes() const {
     return static_cast<int>(roundUp(bytes(), kSharedAlignment));
   }

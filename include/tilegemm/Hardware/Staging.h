@@ -65,11 +65,15 @@ Staging stageTile(const Arch &arch, MainLoop loop, Coord shape,
 /// The least that a step holds of each row's microscales: one word.
 inline constexpr int kMinStepScales = 4;
 
-/// The same for a tile of the codes or the scales of a microscaled operand,
-/// which becomes K-major and of `type`. Its lines may be as short as one word.
-Staging stageMicroscaled(const Arch &arch, MainLoop loop, Role role,
-                         Coord shape, const MatrixTraits &source,
-                         ElementType type);
+/// The same for the codes of a microscaled operand of `atom`. They become
+/// K-major, and of the atom's type if it applies scales.
+Staging stageCodes(const Arch &arch, MainLoop loop, const Atom &atom, Role role,
+                   Coord shape, const MatrixTraits &source);
+
+/// The same for their scales, whose lines may be as short as one word. For
+/// tcgen05 they become tiled.
+Staging stageScales(const Arch &arch, MainLoop loop, const Atom &atom,
+                    Role role, Coord shape, const MatrixTraits &source);
 
 /// The layout in which a tile in registers reaches a dot through shared memory.
 SharedLayout layoutOfTrip(const WarpTiling &tiling, Role role);

@@ -7,30 +7,46 @@
 //     columns:  | rows 0-127 | rows 128-255 | rows 0-127 | rows 128-255 |
 //               |       the first tile      |      the second tile      |
 //
+// Microscales follow, in 4 columns for each chunk. The ISA does not order a
+// copy after the multiplies that read its columns before, so each stage of the
+// ring has columns of its own, which the ring's barriers guard.
+//
 //===----------------------------------------------------------------------===//
 
 #ifndef TILEGEMM_HARDWARE_TENSORMEMORY_H
 #define TILEGEMM_HARDWARE_TENSORMEMORY_H
 
+#include "tilegemm/Hardware/SharedLayout.h"
 #include "tilegemm/Hardware/WarpTiling.h"
-
-#include <bit>
 
 namespace tilegemm {
 
 inline constexpr int kTensorMemoryLanes = 128, kTensorMemoryColumns = 512;
-/// The tiles of accumulators that take turns.
+/// The most tiles of accumulators that take turns.
 inline constexpr int kAccumulatorBuffers = 2;
+/// A column has a word of scales for each of 32 lines.
+inline constexpr int kColumnsOfChunk = kChunkLines / 32;
 
-inline int64_t columnsOfBuffer(const Shape &tile) {
-  return tile.m / kTensorMemoryLanes * tile.n;
+/// The columns that so many `lines` of `scales` each take.
+inline int columnsOfScales(int64_t lines, int64_t scales) {
+  return static_cast<int>(ceilDiv(lines, kChunkLines) *
+                          (scales / kChunkScales) * kColumnsOfChunk);
 }
 
-/// What a kernel allocates: a power of two, from 32 up.
-inline int64_t allocatedColumns(const Shape &tile) {
-  return static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(
-      std::max<int64_t>(kAccumulatorBuffers * columnsOfBuffer(tile), 32))));
-}
+struct TensorMemoryMap {
+  TensorMemoryMap(const Atom &atom, const Shape &tile, int stages);
+
+  /// The first column of stage 0's scales.
+  int firstOfScales() const { return buffers * bufferColumns; }
+  bool fits() const { return columns <= kTensorMemoryColumns; }
+  /// What a kernel allocates: a power of two, from 32 up.
+  int allocatedColumns() const;
+
+  /// Of one tile of accumulators, of one stage's scales, and of all.
+  int bufferColumns, stageColumns = 0, columns;
+  /// There is only one if scales leave no room for a second.
+  int buffers = kAccumulatorBuffers;
+};
 
 } // namespace tilegemm
 

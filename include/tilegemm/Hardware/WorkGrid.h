@@ -40,8 +40,7 @@ enum class Schedule : uint8_t {
   /// are shared evenly among all blocks. If K varies, those of all tiles are.
   StreamK,
   /// As Persistent, but two consumer warpgroups take a block's tiles in turn,
-  /// so
-  /// that one stores while the other multiplies.
+  /// so that one stores while the other multiplies.
   PingPong,
 };
 

@@ -60,6 +60,8 @@ struct Param {
   /// Whether the tile that a tensor map's boxes fill is at least two cache
   /// lines wide, so that L2 need not fetch more than each box asks for.
   bool hasWideTile = false;
+  /// Whether a tensor map takes a matrix of bytes as words, for a longer box.
+  bool countsWords = false;
 
   bool operator==(const Param &) const = default;
 };

@@ -28,6 +28,7 @@ void fields(ArgumentSpec &spec, auto field) {
   field("layers", spec.layers);
   field("layer_stride", spec.layerStride);
   field("group_size", spec.groupSize);
+  field("tiled", spec.isTiled);
 }
 
 void fields(Param &param, auto field) {
@@ -42,6 +43,7 @@ void fields(Param &param, auto field) {
   field("swizzle_bytes", param.swizzleBytes);
   field("round_to_tf32", param.roundToTf32);
   field("has_wide_tile", param.hasWideTile);
+  field("counts_words", param.countsWords);
 }
 
 void fields(Repack &repack, auto field) {

@@ -14,6 +14,9 @@ struct Converting {
   int bytes = 0;
   /// The words of those that a thread copies through its registers.
   int copiedWords = 0;
+  /// Those that a producer puts into tcgen05's tiled order, each from a line
+  /// of its own.
+  int scatteredWords = 0;
   /// Of each thread that multiplies.
   int instructions = 0;
   /// Those of such a thread that hold a slice's scales and zeros, and the

@@ -36,9 +36,13 @@ struct Sizes {
 struct Indexing {
   Axes axes = {Axis::None, Axis::None};
   BlockShape block = {1, 1};
+  /// The tensor's rows and columns for each block.
+  BlockShape each = {1, 1};
 
   /// The tensor's rows and columns in a product of these static sizes.
   std::array<int64_t, 2> sizesIn(const Sizes &sizes) const;
+  /// The dimension that runs along K, which one must.
+  int dimOfK() const { return axes[1] == Axis::K; }
   /// The dimension that the offsets of `grouping` cut into groups, if any.
   std::optional<int> dimCutBy(Grouping grouping) const;
 };

@@ -37,6 +37,9 @@ struct ArgumentSpec {
   int64_t layers = kDynamic, layerStride = kDynamic;
   /// Of a GroupParameter: the weights along K that share an element.
   int groupSize = kWholeAxis;
+  /// Whether microscales lie as TiledScales.h says. The traits and the sizes
+  /// are then those of the bytes that hold them.
+  bool isTiled = false;
 
   /// Its axes and block shape, as an operand of a product.
   Indexing indexing() const;

@@ -15,9 +15,10 @@ struct Call {
   /// None, Batch, M, K or List.
   Grouping grouping = Grouping::None;
   /// Any other operands, of which each vector is one row. The sizes of ScaleA,
-  /// ScaleB and Bias tell which of kGranularities each has. The residual may be
-  /// C itself. A second half of the weights' scales or zeros is cut from the
-  /// first unless it is here.
+  /// ScaleB and Bias tell which of kGranularities each has, and those of
+  /// microscales whether they are tiled. The residual may be C itself. A second
+  /// half of the weights' scales or zeros is cut from the first unless it is
+  /// here.
   std::vector<std::pair<Part, Argument>> auxiliaries = {};
   double alpha = 1, beta = 0;
   /// With a gated one, C is half as wide as B.

@@ -84,7 +84,12 @@ static Val storedSizeOf(ThreadEmitter &e, Value matrix, int dim) {
   if (!memberOf(matrix) && e.kernel.manifest.isTabled(param))
     return e.index(kMaxExtent);
   int64_t known = dim == kGroupDim ? spec.layers : spec.sizes[param.dim];
-  return known == kDynamic ? valueOf(e, matrix, param).index() : e.index(known);
+  Val size =
+      known == kDynamic ? valueOf(e, matrix, param).index() : e.index(known);
+  if (!spec.isTiled || dim == kGroupDim)
+    return size;
+  return param.dim == spec.indexing().dimOfK() ? size / kChunkLines
+                                               : size * kChunkLines;
 }
 
 Val gemm::sizeOf(ThreadEmitter &e, Value matrix, int dim) {
@@ -146,11 +151,14 @@ Val gemm::hasTensorMap(ThreadEmitter &e, Value matrix) {
 
 TensorMap::TensorMap(ThreadEmitter &e, Value matrix, const SharedLayout &layout,
                      int lines, Box box)
-    : e(e), lines(lines), elementsPerByte(bitsOf(layout.type) < 8 ? 2 : 1) {
+    : e(e), lines(lines), elementsPerByte(bitsOf(layout.type) < 8 ? 2 : 1),
+      isTiled(layout.isTiled) {
   int inner = layout.major == Major::Row ? 1 : 0;
   Param param = paramOf(ParamKind::TensorMap, matrix, inner);
-  param.boxInner = layout.panelElements() / elementsPerByte;
-  param.boxOuter = lines;
+  param.boxInner =
+      isTiled ? kChunkLines : layout.panelElements() / elementsPerByte;
+  param.boxOuter = isTiled ? lines / kChunkLines : lines;
+  param.countsWords = isTiled;
   param.isLastBox = box == Box::Last;
   param.swizzleBytes = layout.swizzleBytes();
   param.roundToTf32 = layout.type == ElementType::TF32;
@@ -168,6 +176,9 @@ TensorMap::TensorMap(ThreadEmitter &e, Value matrix, const SharedLayout &layout,
 }
 
 Values TensorMap::coordinates(Point corner) const {
+  if (isTiled)
+    corner = {corner.row / kChunkLines,
+              corner.col / kChunkScales * kChunkLines};
   Val place = (corner.col / elementsPerByte).i32(),
       line = start ? corner.row + start : corner.row;
   if (size) {
@@ -210,7 +221,7 @@ GlobalCursor::GlobalCursor(ThreadEmitter &e, Value matrix, Major major,
   if (member) {
     first = e(member.getGroup()).i64() * layerStrideOf(e, matrix);
     if (std::optional<int> along = member.getAlong();
-        along && !view.indicesAlong(*along))
+        along && !view.indicesAlong(*along) && !view.untile)
       first = first + e(member.getStart()).i64() * strideOf(e, matrix, *along);
   }
   auto strideAlong = [&](int dim) {
@@ -226,7 +237,14 @@ GlobalCursor::GlobalCursor(ThreadEmitter &e, Value matrix, Major major,
   strides = Point{strideAlong(0), strideAlong(1)}.inLines(major);
   sizes = Point{sizeOf(e, matrix, 0), sizeOf(e, matrix, 1)}.inLines(major);
   left = sizes - at;
-  offset = first + at.row.i64() * strides.row + at.col.i64() * strides.col;
+  if (view.untile) {
+    amongTiled = at;
+    if (member && member.getAlong())
+      amongTiled->row = at.row + member.getStart();
+  }
+  offset = amongTiled ? first
+                      : first + at.row.i64() * strides.row +
+                            at.col.i64() * strides.col;
   if (bits >= 8)
     start = e.offset(base, offset * (bits / 8));
 }
@@ -254,6 +272,12 @@ GlobalCursor GlobalCursor::movedAlongLine(Val elements) const {
 }
 
 Val GlobalCursor::offsetOf(Coord step) const {
+  if (amongTiled) {
+    auto [line, place] = *amongTiled + step;
+    Val byte =
+        place / kChunkScales * kScaleChunkBytes + placeInChunk(line, place);
+    return (line / kChunkLines).i64() * strides.row + byte.i64() * strides.col;
+  }
   Val strided = strides.row * step.row + strides.col * step.col;
   return selection ? strided + selection->at(step[selectedDim]).offset
                    : strided;
@@ -297,6 +321,12 @@ std::pair<Val, Val> GlobalCursor::span() const {
 }
 
 Val SharedCursor::address(Coord step) {
+  if (layout.isTiled) {
+    auto [line, place] = at + step;
+    return e.offset(tile, place / kChunkScales * layout.panelBytes() +
+                              line / kChunkLines * kScaleChunkBytes +
+                              placeInChunk(line, place));
+  }
   int panelElements = layout.panelElements();
   Coord inPeriod = {step.row % kSwizzleLines, step.col % panelElements};
   Val &address = swizzled[{inPeriod.row, inPeriod.col}];

@@ -61,6 +61,8 @@ private:
   int lines;
   /// A map of 4-bit elements counts bytes.
   int elementsPerByte;
+  /// That of tiled scales counts words, and has a line for each 128 of theirs.
+  bool isTiled;
   /// Null where the matrix is not a layer, not cut by offsets, or not clipped.
   Val layer, start, size;
 };
@@ -129,6 +131,9 @@ private:
   Val offset;
   Point sizes, left;
   bool isMasked = true;
+  /// In a view of tiled scales, the place that steps count from. No strides
+  /// lead there, so `offset` leaves it out.
+  std::optional<Point> amongTiled;
   /// Null unless indices give the places along `selectedDim`, whose stride is
   /// then zero.
   std::shared_ptr<Selection> selection;

@@ -14,6 +14,9 @@ Descriptors::Descriptors(Lowering &e, TypedValue<SharedType> tile, Role role,
   int leading = layout.panelBytes(), stride = eightLines;
   if (!isAlongK && !layout.swizzleBytes())
     std::swap(leading, stride);
+  // To tcgen05.cp, a chunk of scales is 32 lines of one unit each.
+  if (layout.isTiled)
+    leading = 0, stride = 8 * kUnit;
   // The codes of the widths 128, 64 and 32 are 1, 2 and 3.
   int64_t swizzle = layout.swizzleBytes() ? 8 - llvm::Log2_32(layout.width) : 0;
   highWord = swizzle << 62 | int64_t{stride / kUnit} << 32;

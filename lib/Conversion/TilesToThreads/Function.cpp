@@ -48,7 +48,7 @@ LLVM::LLVMFuncOp gemm::replaceByFunction(KernelState &kernel,
   Block *body = kernel.op.getBody();
   body->walk([](MemberOp member) { member.erase(); });
   for (Operation &op : llvm::make_early_inc_range(llvm::reverse(*body)))
-    if (isa<memref::TransposeOp, RepackOp, IndexSelectOp>(op))
+    if (isa<memref::TransposeOp, RepackOp, IndexSelectOp, UntileOp>(op))
       op.erase();
   body->eraseArguments(0, kernel.manifest.arguments.size());
   auto e = ImplicitLocOpBuilder::atBlockEnd(kernel.op.getLoc(), body);

@@ -112,10 +112,12 @@ static LogicalResult checkRegisters(KernelOp kernel,
             .Case([&](TmemDotOp dot) {
               const Shape &tile = decisions.tiling.tile;
               return dot.getAtom() == decisions.plan.getAtom() &&
-                     dot.getLhs().getType().getRows() == tile.m &&
+                     dot.getRow() % kTensorMemoryLanes == 0 &&
+                     int64_t{dot.getRow()} + dot.getLhs().getType().getRows() <=
+                         tile.m &&
                      dot.getRhs().getType().getCols() == tile.n;
             })
-            .Case<TmemAcquireOp, TmemCommitOp>(
+            .Case<TmemAcquireOp, TmemCommitOp, TmemCopyOp>(
                 [&](auto) { return decisions.tiling.atom->usesTensorMemory(); })
             .Default(true);
     if (suits && llvm::all_of(op->getResultTypes(), [&](Type type) {

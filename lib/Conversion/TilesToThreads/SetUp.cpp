@@ -1,7 +1,6 @@
 //===- SetUp.cpp - Before a kernel's body, and after it -------------------===//
 
 #include "Lowering.h"
-#include "tilegemm/Hardware/TensorMemory.h"
 
 using namespace mlir;
 using namespace tilegemm;

@@ -6,7 +6,6 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "tilegemm/Hardware/TensorMemory.h"
 #include "Descriptors.h"
 #include "Lowering.h"
 
@@ -21,16 +20,22 @@ static constexpr int kMostBlocksPerLoad = 8;
 /// An address has its lane above these bits, and its column in them.
 static constexpr int kColumnBits = 16;
 
+static TensorMemoryMap mapOf(ThreadEmitter &e) {
+  return e.kernel.decisions.tensorMemory();
+}
+
 static Val fullBarrier(ThreadEmitter &e, Val turn) {
-  return e.barrier(Barrier::Turn, turn % kAccumulatorBuffers);
+  return e.barrier(Barrier::Turn, turn % mapOf(e).buffers);
 }
 
 static Val emptyBarrier(ThreadEmitter &e, Val turn) {
   return e.barrier(Barrier::Turn,
-                   turn % kAccumulatorBuffers + kAccumulatorBuffers);
+                   turn % mapOf(e).buffers + kAccumulatorBuffers);
 }
 
-static Val lapOf(Val turn) { return (turn / kAccumulatorBuffers).i32(); }
+static Val lapOf(ThreadEmitter &e, Val turn) {
+  return (turn / mapOf(e).buffers).i32();
+}
 
 /// The word after those barriers, which gets the address of the allocation.
 static Val slotOfAddress(ThreadEmitter &e) {
@@ -42,9 +47,8 @@ static Val firstAddress(ThreadEmitter &e) {
 }
 
 static Val bufferOf(ThreadEmitter &e, Val turn) {
-  return firstAddress(e) + (turn % kAccumulatorBuffers *
-                            columnsOfBuffer(e.kernel.decisions.tiling.tile))
-                               .i32();
+  return firstAddress(e) +
+         (turn % mapOf(e).buffers * mapOf(e).bufferColumns).i32();
 }
 
 static Value asPointer(ThreadEmitter &e, Val address) {
@@ -61,7 +65,7 @@ static void fenceAfterSync(ThreadEmitter &e) {
 }
 
 static Val columnsToAllocate(ThreadEmitter &e) {
-  return e.i32(allocatedColumns(e.kernel.decisions.tiling.tile));
+  return e.i32(mapOf(e).allocatedColumns());
 }
 
 void gemm::allocateTensorMemory(ThreadEmitter &e) {
@@ -88,7 +92,7 @@ void gemm::freeTensorMemory(ThreadEmitter &e) {
 static void lowerAcquire(Lowering &e, TmemAcquireOp op) {
   // A new barrier counts as having completed an odd phase, so lap 0 goes on.
   Val turn = e[op.getTurn()];
-  MbarrierWaitOp::create(e, emptyBarrier(e, turn), lapOf(turn) ^ 1);
+  MbarrierWaitOp::create(e, emptyBarrier(e, turn), lapOf(e, turn) ^ 1);
 }
 
 static NVVM::Tcgen05MMAKind kindOf(const Atom &atom) {
@@ -98,20 +102,48 @@ static NVVM::Tcgen05MMAKind kindOf(const Atom &atom) {
   return atom.a == ElementType::TF32 ? TF32 : F16;
 }
 
+static NVVM::MMABlockScaleKind scaledKindOf(const Atom &atom) {
+  using enum NVVM::MMABlockScaleKind;
+  if (bitsOf(atom.a) == 8)
+    return MXF8F6F4;
+  return atom.scale == ElementType::E8M0 ? MXF4 : MXF4NVF4;
+}
+
 /// An input's type within its kind.
 static int64_t formatOf(ElementType type) {
   using enum ElementType;
-  return type == TF32 ? 2 : type == BF16 || type == E5M2 || type == S8;
+  return type == TF32 ? 2 : llvm::is_contained({BF16, E5M2, S8, E2M1}, type);
 }
 
 /// What the name of a wgmma says: the types, which operands are MN-major, and
-/// the shape.
+/// the shape. An atom's scales start at `firstScale` of their words.
 static int64_t instructionDescriptor(const Atom &atom, int64_t n,
                                      const Descriptors &lhs,
-                                     const Descriptors &rhs) {
-  return (isInteger(atom.accumulator) ? 2 : 1) << 4 | formatOf(atom.a) << 7 |
-         formatOf(atom.b) << 10 | int{lhs.isTransposed()} << 15 |
-         int{rhs.isTransposed()} << 16 | n / 8 << 17 | atom.m / 16 << 24;
+                                     const Descriptors &rhs, int firstScale) {
+  int64_t bits = formatOf(atom.a) << 7 | formatOf(atom.b) << 10 |
+                 int{lhs.isTransposed()} << 15 | int{rhs.isTransposed()} << 16 |
+                 n / 8 << 17 | atom.m / 16 << 24;
+  if (!atom.scale)
+    return bits | (isInteger(atom.accumulator) ? 2 : 1) << 4;
+  return bits | firstScale << 4 | int{atom.scale == ElementType::E8M0} << 23 |
+         firstScale << 29;
+}
+
+static void lowerCopy(Lowering &e, TmemCopyOp op) {
+  SharedLayout layout = op.getSource().getType().getSharedLayout();
+  Descriptors chunks(e, op.getSource(),
+                     layout.major == Major::Row ? Role::Lhs : Role::Rhs,
+                     e.index(0));
+  Val first = firstAddress(e) + e[op.getColumn()].i32();
+  fenceAfterSync(e);
+  for (int scale = 0; scale < layout.lineBytes(); scale += kChunkScales)
+    for (int line = 0; line < layout.lines(); line += kChunkLines)
+      NVVM::Tcgen05CpOp::create(
+          e, NVVM::Tcgen05CpShape::SHAPE_32x128b, NVVM::CTAGroupKind::CTA_1,
+          NVVM::Tcgen05CpMulticast::WARPX4, /*srcFormat=*/nullptr,
+          asPointer(e, first + (columnsOfScales(layout.lines(), scale) +
+                                columnsOfScales(line, kChunkScales))),
+          chunks.at(line, scale));
 }
 
 static void lowerDot(Lowering &e, TmemDotOp op) {
@@ -120,18 +152,38 @@ static void lowerDot(Lowering &e, TmemDotOp op) {
   int n = op.getRhs().getType().getCols();
   Descriptors lhs(e, op.getLhs(), Role::Lhs, e.index(0)),
       rhs(e, op.getRhs(), Role::Rhs, e.index(0));
-  Val buffer = bufferOf(e, e[op.getTurn()]),
-      instruction = e.i32(instructionDescriptor(atom, n, lhs, rhs));
+  Val buffer = bufferOf(e, e[op.getTurn()]);
+  Values scales;
+  for (Value column : op.getScales())
+    scales.push_back(firstAddress(e) + e[column].i32());
   fenceAfterSync(e);
-  for (int k = 0; k < depth; k += atom.k)
-    for (int row = 0; row < m; row += atom.m)
-      NVVM::Tcgen05MMAOp::create(
-          e, kindOf(atom), NVVM::CTAGroupKind::CTA_1,
-          NVVM::Tcgen05MMACollectorOp::DISCARD,
-          /*aShift=*/false, asPointer(e, buffer + row / atom.m * n),
-          lhs.at(row, k), rhs.at(0, k), instruction,
-          k ? e.boolean(true) : e[op.getAdds()],
-          /*scaleInputD=*/Value(), /*disableOutputLane=*/Value());
+  for (int k = 0; k < depth; k += atom.k) {
+    int scale = atom.scale ? k / microscaleBlock(*atom.scale) : 0;
+    Val instruction =
+        e.i32(instructionDescriptor(atom, n, lhs, rhs, scale % kChunkScales));
+    for (int row = 0; row < m; row += atom.m) {
+      Value sums = asPointer(e, buffer + (op.getRow() + row) / atom.m * n),
+            a = lhs.at(row, k), b = rhs.at(0, k),
+            adds = k ? e.boolean(true) : e[op.getAdds()];
+      constexpr auto kDiscard = NVVM::Tcgen05MMACollectorOp::DISCARD;
+      if (!atom.scale) {
+        NVVM::Tcgen05MMAOp::create(
+            e, kindOf(atom), NVVM::CTAGroupKind::CTA_1, kDiscard,
+            /*aShift=*/false, sums, a, b, instruction, adds,
+            /*scaleInputD=*/Value(), /*disableOutputLane=*/Value());
+        continue;
+      }
+      Value ofLhs =
+          asPointer(e, e(scales[0]) + (columnsOfScales(m, scale) +
+                                       columnsOfScales(row, kChunkScales)));
+      Value ofRhs = asPointer(e, e(scales[1]) + columnsOfScales(n, scale));
+      NVVM::Tcgen05MMABlockScaleOp::create(
+          e, scaledKindOf(atom), NVVM::CTAGroupKind::CTA_1,
+          atom.scale == ElementType::E8M0 ? NVVM::Tcgen05MMABlockScale::BLOCK32
+                                          : NVVM::Tcgen05MMABlockScale::BLOCK16,
+          kDiscard, sums, a, b, instruction, adds, ofLhs, ofRhs);
+    }
+  }
 }
 
 static void lowerCommit(Lowering &e, TmemCommitOp op) {
@@ -171,7 +223,7 @@ static Values loadLanes(Lowering &e, Val address, int columns) {
 static void lowerTake(Lowering &e, TmemTakeOp op) {
   WarpTiling tiling = op.getType().getTiling();
   Val turn = e[op.getTurn()];
-  MbarrierWaitOp::create(e, fullBarrier(e, turn), lapOf(turn));
+  MbarrierWaitOp::create(e, fullBarrier(e, turn), lapOf(e, turn));
   // The lanes may leave that loop apart, and must load together.
   e.syncWarp();
   fenceAfterSync(e);
@@ -198,5 +250,5 @@ static void lowerTake(Lowering &e, TmemTakeOp op) {
 }
 
 void gemm::addTensorMemoryLowerings(Lowerings &lowerings) {
-  lowerings.add(lowerAcquire, lowerDot, lowerCommit, lowerTake);
+  lowerings.add(lowerAcquire, lowerCopy, lowerDot, lowerCommit, lowerTake);
 }

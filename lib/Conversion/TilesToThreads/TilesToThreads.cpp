@@ -46,7 +46,7 @@ static LogicalResult lowerBody(KernelState &kernel) {
   target.addDynamicallyLegalDialect<GemmDialect>(
       [](Operation *op) { return op->hasTrait<ThreadLevel>(); });
   target.addLegalOp<KernelOp, memref::TransposeOp, MemberOp, RepackOp,
-                    IndexSelectOp>();
+                    IndexSelectOp, UntileOp>();
 
   RewritePatternSet patterns(context);
   scf::populateSCFStructuralTypeConversionsAndLegality(converter, patterns,

@@ -150,7 +150,7 @@ LogicalResult PlanAttr::verify(EmitError emitError, AtomAttr atom, Shape tile,
       (atom.getAtom().usesTensorMemory() &&
        (consumersOf(schedule) > 1 || blocksPerSm > 1 || cluster.size() > 1 ||
         tile.n > Atom::kMaxWgmmaN ||
-        allocatedColumns(tile) > kTensorMemoryColumns)) ||
+        !TensorMemoryMap(atom.getAtom(), tile, stages).fits())) ||
       atom.getAtom().isVector() != (loop == MainLoop::Direct))
     return emitError()
            << "no kernel can have this plan; let gemm-select-config make one";
@@ -196,7 +196,10 @@ LogicalResult FragmentsAttr::verify(EmitError emitError, Role, AtomAttr atom,
 }
 
 LogicalResult SwizzleAttr::verify(EmitError emitError, Major major, int width,
-                                  int unit) {
+                                  int unit, bool tiled) {
+  if (tiled && (width != kChunkScales || unit != width))
+    return emitError() << "tiled scales have a width and a unit of "
+                       << kChunkScales;
   bool permutes = llvm::is_contained({16, 32, 64, 128}, width) &&
                   llvm::is_contained({16, 32}, unit);
   bool isPlain = unit == width &&

@@ -100,9 +100,10 @@ LogicalResult TileType::verify(EmitError emitError, int rows, int cols,
 }
 
 SharedType SharedType::get(MLIRContext *context, const SharedLayout &layout) {
-  return get(
-      context, layout.rows, layout.cols, toMlirType(context, layout.type),
-      SwizzleAttr::get(context, layout.major, layout.width, layout.unit));
+  return get(context, layout.rows, layout.cols,
+             toMlirType(context, layout.type),
+             SwizzleAttr::get(context, layout.major, layout.width, layout.unit,
+                              layout.isTiled));
 }
 
 static SharedLayout sharedLayoutOf(int rows, int cols, Type elementType,
@@ -112,7 +113,8 @@ static SharedLayout sharedLayoutOf(int rows, int cols, Type elementType,
           cols,
           swizzle.getMajor(),
           swizzle.getWidth(),
-          swizzle.getUnit()};
+          swizzle.getUnit(),
+          swizzle.getTiled()};
 }
 
 SharedLayout SharedType::getSharedLayout() const {

@@ -43,6 +43,40 @@ LogicalResult IndexSelectOp::verify() {
   return success();
 }
 
+/// No strides describe the view, so its type knows only the layers.
+static MemRefType untiledType(MemRefType source) {
+  SmallVector<int64_t> sizes(source.getShape().drop_back(2));
+  sizes.append(2, kDynamic);
+  return MemRefType::get(
+      sizes, source.getElementType(),
+      StridedLayoutAttr::get(source.getContext(), kDynamic,
+                             SmallVector<int64_t>(sizes.size(), kDynamic)),
+      source.getMemorySpace());
+}
+
+void UntileOp::build(OpBuilder &builder, OperationState &state, Value source) {
+  build(builder, state, untiledType(cast<MemRefType>(source.getType())),
+        source);
+}
+
+int UntileOp::getDimOfK() {
+  return getSource() == getParentOp().getArgumentFor(Part::MicroscaleA);
+}
+
+LogicalResult UntileOp::verify() {
+  auto argument = dyn_cast<BlockArgument>(getSource());
+  if (!argument || kindOf(getParentOp().getPart(argument.getArgNumber())) !=
+                       PartKind::Microscale)
+    return emitOpError(
+        "takes an argument that the kernel's 'parts' name as microscales");
+  if (!argument.hasOneUse())
+    return emitOpError("must be the only use of its source");
+  if (MemRefType wanted = untiledType(getSource().getType());
+      getType() != wanted)
+    return emitOpError() << "gives " << wanted << ", not " << getType();
+  return success();
+}
+
 static LogicalResult verifyPlaces(Operation *op, TileType places,
                                   TileType elements) {
   if (!places.getElementType().isSignlessInteger(32) ||

@@ -165,6 +165,9 @@ gemm::MatrixView gemm::MatrixView::of(Value matrix) {
   } else if (auto select = matrix.getDefiningOp<IndexSelectOp>()) {
     view.select = select;
     matrix = select.getSource();
+  } else if (auto untile = matrix.getDefiningOp<UntileOp>()) {
+    view.untile = untile;
+    matrix = untile.getSource();
   }
   auto argument = dyn_cast<BlockArgument>(matrix);
   if (argument && argument.getOwner()->isEntryBlock() &&
@@ -260,6 +263,8 @@ MatrixTraits gemm::traitsOf(Value matrix, bool tf32) {
     traits.type = ElementType::TF32;
   if (auto select = cast_if_present<IndexSelectOp>(view.select))
     traits = traits.indexedAlong(static_cast<int>(select.getAlong()));
+  if (auto untile = cast_if_present<UntileOp>(view.untile))
+    traits = traits.untiledAlong(untile.getDimOfK());
   if (view.argument && view.isTransposed)
     traits = traits.transposed();
   auto member = cast_if_present<MemberOp>(view.member);

@@ -61,6 +61,14 @@ LogicalResult DotAsyncOp::verify() {
   return verifyDotShapes(*this, getK());
 }
 
+LogicalResult TmemCopyOp::verify() {
+  SharedLayout source = getSource().getType().getSharedLayout();
+  if (!source.isTiled || !microscaleBlock(source.type))
+    return emitOpError() << "takes tiled microscales, not "
+                         << getSource().getType();
+  return success();
+}
+
 LogicalResult TmemDotOp::verify() {
   const Atom &atom = getAtom().getAtom();
   SharedLayout lhs = getLhs().getType().getSharedLayout(),
@@ -70,6 +78,9 @@ LogicalResult TmemDotOp::verify() {
       rhs.cols % atom.n || rhs.cols > Atom::kMaxWgmmaN)
     return emitOpError() << "needs a tcgen05 atom that divides "
                          << getLhs().getType() << " and " << getRhs().getType();
+  if (getScales().size() != (atom.scale ? 2 : 0))
+    return emitOpError(
+        "takes two columns of scales if its atom applies them, and else none");
   return success();
 }
 
@@ -112,7 +123,7 @@ static int repeatsOver(int lines, FragmentsAttr layout) {
 LogicalResult FragmentScalesOp::verify() {
   const Atom &atom = getLayout().getAtom().getAtom();
   Role role = getLayout().getRole();
-  if (!atom.scale || role == Role::Acc)
+  if (!atom.scale || atom.readsShared() || role == Role::Acc)
     return emitOpError(
         "needs the layout of an operand of an atom with microscales");
   int64_t words = 0, k = getK();
@@ -134,8 +145,8 @@ LogicalResult FragmentScalesOp::verify() {
 LogicalResult DotScaledOp::verify() {
   FragmentsAttr sums = getType().getLayout();
   const Atom &atom = sums.getAtom().getAtom();
-  if (!atom.scale || sums.getRole() != Role::Acc || hasUnitDim(getType()) ||
-      !getType().getElementType().isF32())
+  if (!atom.scale || atom.readsShared() || sums.getRole() != Role::Acc ||
+      hasUnitDim(getType()) || !getType().getElementType().isF32())
     return emitOpError("needs the accumulators of an atom with microscales");
   for (auto [role, slice, scales] :
        {std::tuple(Role::Lhs, getLhs().getType(), getLhsScales().getType()),

@@ -35,8 +35,10 @@ class SizeChecker {
 public:
   explicit SizeChecker(Operation *op) : op(op) {}
 
-  /// Notes that `value` has `size` along `axis`, over a `block` rounded up.
-  LogicalResult note(Axis axis, Value value, int64_t size, int64_t block = 1) {
+  /// Notes that `value` has `size` along `axis`, which is `each` for a `block`
+  /// rounded up.
+  LogicalResult note(Axis axis, Value value, int64_t size, int64_t block = 1,
+                     int64_t each = 1) {
     if (size == kDynamic)
       return success();
     StringRef name = ::nameOf(axis);
@@ -47,8 +49,13 @@ public:
       return success();
     }
     auto [first, type] = known->second;
-    if (ceilDiv(first, block) == size)
+    if (ceilDiv(first, block) * each == size)
       return success();
+    if (each > 1)
+      return op->emitOpError()
+             << "needs " << ceilDiv(first, block) * each
+             << " bytes of tiled scales along " << name << ", not the " << size
+             << " of " << value.getType();
     if (block > 1)
       return op->emitOpError()
              << "needs " << ceilDiv(first, block) << " blocks of scales along "
@@ -75,14 +82,16 @@ static LogicalResult verifySizes(Operation *op, const Product &product) {
   SizeChecker checker(op), layers(op);
   for (auto [part, value] : product.arguments()) {
     ArgumentSpec spec = specOf(value, part, product.groupSize);
-    auto [axes, block] = spec.indexing();
+    spec.isTiled = product.isTiled(part);
+    auto [axes, block, each] = spec.indexing();
     // Indices may name any of the rows that there are.
     if (std::optional<Part> indices = rowIndicesOf(part);
         indices && product[*indices])
       spec.sizes[0] = kDynamic;
     for (int dim : {0, 1})
       if (block[dim] != kWholeAxis &&
-          failed(checker.note(axes[dim], value, spec.sizes[dim], block[dim])))
+          failed(checker.note(axes[dim], value, spec.sizes[dim], block[dim],
+                              each[dim])))
         return failure();
     if (kindOf(part) == PartKind::GroupParameter && block[0] == kWholeAxis &&
         !llvm::is_contained({int64_t{1}, kDynamic}, spec.sizes[0]))
@@ -170,6 +179,11 @@ static LogicalResult verifyOptionalParts(Operation *op,
   if (product.groupSize && !product.weightScale && !product.weightZero)
     return op->emitOpError(
         "has a 'group_size', but neither 'weight_scale' nor 'weight_zero'");
+  for (Part part : {Part::MicroscaleA, Part::MicroscaleB})
+    if (StringRef name = infoOf(part).keyword;
+        product.isTiled(part) && !product[part])
+      return op->emitOpError()
+             << "has 'tiled_" << name << "', but no '" << name << "'";
   Signature signature = product.signature();
   for (auto check :
        {checkMicroscales, checkQuantization, checkIndices, checkNorm})
@@ -293,7 +307,9 @@ static Product productOf(Op op) {
       .tf32 = op.getTf32(),
       .fastAccumulation = op.getFastAccum(),
       .groupSize = static_cast<int>(op.getGroupSize().value_or(kWholeAxis)),
-      .isInterleaved = op.getInterleaved()};
+      .isInterleaved = op.getInterleaved(),
+      .tilesMicroscaleA = op.getTiledMicroscaleA(),
+      .tilesMicroscaleB = op.getTiledMicroscaleB()};
   for (auto [segment, part] : llvm::enumerate(segmentsOf<Op>()))
     for (Value operand : op.getODSOperands(segment))
       product[part] = operand;
@@ -321,6 +337,10 @@ static void buildProduct(OpBuilder &builder, OperationState &state,
     properties.group_size = builder.getI32IntegerAttr(product.groupSize);
   if (product.isInterleaved)
     properties.interleaved = builder.getUnitAttr();
+  if (product.tilesMicroscaleA)
+    properties.tiled_microscale_a = builder.getUnitAttr();
+  if (product.tilesMicroscaleB)
+    properties.tiled_microscale_b = builder.getUnitAttr();
   if (isa<TensorType>(product.c.getType()))
     state.addTypes(product.c.getType());
   state.addRegion();

@@ -49,6 +49,7 @@ Signature Product::signature() const {
       .arguments = {}, .grouping = grouping(), .isInterleaved = isInterleaved};
   for (auto [part, value] : arguments()) {
     signature.arguments.push_back(specOf(value, part, groupSize));
+    signature.arguments.back().isTiled = isTiled(part);
     signature.arguments.back().updated =
         part == Part::C && llvm::is_contained(inputs, c);
   }

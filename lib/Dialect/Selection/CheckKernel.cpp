@@ -63,7 +63,22 @@ static LogicalResult checkScalarLoad(memref::LoadOp load) {
   return success();
 }
 
+/// Only the copies of a product's microscales can follow their tiled order.
+static bool misusesTiledScales(Operation *op) {
+  auto isTiled = [](Value operand) { return MatrixView::of(operand).untile; };
+  if (isa<MemberOp, memref::TransposeOp>(op) ||
+      llvm::none_of(op->getOperands(), isTiled))
+    return false;
+  auto user = isa<CopyOp>(op) && op->hasOneUse()
+                  ? dyn_cast<DequantizeOp>(*op->user_begin())
+                  : nullptr;
+  return !user || user.getScale() != op->getResult(0);
+}
+
 static LogicalResult checkOp(Operation *op) {
+  if (misusesTiledScales(op))
+    return op->emitOpError("cannot take a gemm.untile, which serves only to "
+                           "copy the scales of a gemm.dequantize");
   if (isa<YieldOp, scf::YieldOp>(op))
     return success();
   if (isa_and_present<arith::ArithDialect, math::MathDialect>(op->getDialect()))
@@ -85,7 +100,7 @@ static LogicalResult checkOp(Operation *op) {
         return dim.emitOpError(
             "takes an argument of the kernel, and a constant dimension");
       })
-      .Case<SplatOp, IotaOp, MapOp, BroadcastOp, IndexSelectOp>(
+      .Case<SplatOp, IotaOp, MapOp, BroadcastOp, IndexSelectOp, UntileOp>(
           [](auto) { return success(); })
       .Case<memref::TransposeOp, RepackOp>([&](auto) {
         return only(isa<KernelOp>(op->getParentOp()),

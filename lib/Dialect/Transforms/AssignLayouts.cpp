@@ -41,6 +41,8 @@ private:
   TileClasses classes;
   /// The ops whose copies feedMicroscaled has laid out.
   DenseSet<Operation *> microscaled;
+  /// The operands that they give to tcgen05, which are never in registers.
+  DenseSet<Value> unheld;
 };
 } // namespace
 
@@ -85,7 +87,7 @@ FragmentsAttr LayoutAssigner::layoutOf(Value tile) const {
 
 LogicalResult LayoutAssigner::assignRegisters(Value tile) {
   auto written = dyn_cast<TileType>(tile.getType());
-  if (!written)
+  if (!written || unheld.contains(tile))
     return success();
   FragmentsAttr layout = layoutOf(tile);
   const Atom &atom = layout.getAtom().getAtom();
@@ -191,24 +193,25 @@ LogicalResult LayoutAssigner::feedMicroscaled(DotOp dot) {
   const Atom &atom = decisions.atomOf(dot);
   if (!isMicroscaled(dot))
     return atom.scale ? refusePlan(dot) : success();
-  if (atom.readsShared() || atom.isVector())
+  if ((atom.readsShared() && !atom.scale) || atom.isVector())
     return refusePlan(dot);
   for (Role role : {Role::Lhs, Role::Rhs}) {
-    for (auto op : makersOf<DequantizeOp>(dot.getOperand(role == Role::Rhs))) {
+    Value operand = dot.getOperand(role == Role::Rhs);
+    for (auto op : makersOf<DequantizeOp>(operand)) {
       microscaled.insert(op);
+      if (atom.readsShared())
+        unheld.insert_range(std::array<Value, 2>{operand, op});
       for (Value tile : op.getOperands()) {
         auto copy = tile.getDefiningOp<CopyOp>();
         if (!copy || !copy->hasOneUse())
           return refusePlan(tile);
         MatrixTraits source = traitsOf(copy.getSource());
-        ElementType type = source.type;
-        if (atom.scale)
-          type = tile == op.getCodes() ? atom.typeOf(role) : *atom.scale;
-        if (!holdsExactly(type, source.type))
+        Staging staging = (tile == op.getCodes() ? stageCodes : stageScales)(
+            arch, decisions.mainLoop(), atom, role, shapeOf(tile.getType()),
+            source);
+        if (!holdsExactly(staging.layout.type, source.type))
           return refusePlan(tile);
-        if (failed(assignShared(
-                copy, stageMicroscaled(arch, decisions.mainLoop(), role,
-                                       shapeOf(tile.getType()), source, type))))
+        if (failed(assignShared(copy, staging)))
           return failure();
       }
     }
@@ -269,7 +272,8 @@ LogicalResult LayoutAssigner::run() {
         return WalkResult::interrupt();
       if (dot && isShared && failed(feedFromShared(dot, operand)))
         return WalkResult::interrupt();
-      if (dot && !isShared && operand.getOperandNumber() < 2) {
+      if (dot && !isShared && operand.getOperandNumber() < 2 &&
+          !unheld.contains(operand.get())) {
         if (decisions.mainLoop() == MainLoop::Direct)
           return refusePlan(operand.get());
         feedFromRegisters(dot, operand);
@@ -280,8 +284,8 @@ LogicalResult LayoutAssigner::run() {
   auto feedScales = [&](DotOp dot) -> WalkResult {
     return feedMicroscaled(dot);
   };
-  return failure(kernel.walk<WalkOrder::PreOrder>(layOut).wasInterrupted() ||
-                 kernel.walk(feedScales).wasInterrupted() ||
+  return failure(kernel.walk(feedScales).wasInterrupted() ||
+                 kernel.walk<WalkOrder::PreOrder>(layOut).wasInterrupted() ||
                  kernel.walk(feed).wasInterrupted());
 }
 

@@ -69,7 +69,7 @@ private:
   Grouping grouping = product.grouping();
   ForEachWorkOp work;
   /// What stands for an argument whose rows are selected, or that is
-  /// transposed.
+  /// tiled or transposed.
   DenseMap<Value, Value> views;
   /// The tiles of the inputs that are loaded before the K loop.
   DenseMap<Value, Value> loaded;
@@ -354,6 +354,8 @@ void LoopNest::emit(Region &epilogue) {
     Value &own = views[value] = value;
     if (std::optional<Part> rows = rowIndicesOf(part); rows && product[*rows])
       own = IndexSelectOp::create(e, own, product[*rows], /*along=*/0);
+    if (product.isTiled(part))
+      own = UntileOp::create(e, own);
     if (swap)
       own = transposeView(e, own);
   }

@@ -18,6 +18,9 @@ FailureOr<Manifest> gemm::startManifest(KernelOp kernel, ForEachWorkOp work,
     manifest.arguments.push_back(
         specOf(argument, kernel.getPart(argument.getArgNumber()),
                static_cast<int>(kernel.getGroupSize().value_or(kWholeAxis))));
+  for (UntileOp untile : kernel.getOps<UntileOp>())
+    manifest.arguments[MatrixView::of(untile).argument.getArgNumber()].isTiled =
+        true;
   kernel.walk([&](Operation *op) {
     Value matrix = matrixWrittenBy(op);
     if (BlockArgument dest = matrix ? MatrixView::of(matrix).argument : nullptr)

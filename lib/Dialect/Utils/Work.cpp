@@ -189,7 +189,7 @@ std::optional<Extent> gemm::extentOf(Value bound) {
   auto dim = bound.getDefiningOp<memref::DimOp>();
   std::optional<int64_t> index = dim ? dim.getConstantIndex() : std::nullopt;
   MatrixView view = index ? MatrixView::of(dim.getSource()) : MatrixView();
-  if (!view.argument || view.member || *index < 0 ||
+  if (!view.argument || view.member || view.untile || *index < 0 ||
       *index >= cast<MemRefType>(dim.getSource().getType()).getRank())
     return std::nullopt;
   if (auto indices = cast_if_present<BlockArgument>(

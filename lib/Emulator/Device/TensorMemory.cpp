@@ -84,7 +84,8 @@ void TensorMemory::checkMultiplyIsOver(Thread &thread,
   const ThreadState &own = threads[thread.id];
   uint32_t last = column.used[kMultiplies];
   if (last > own.known[kMultiplies])
-    thread.fail("race: a tcgen05.mma may still be writing this tensor memory; "
+    thread.fail("race: a tcgen05.mma or cp may still be writing or reading "
+                "this tensor memory; "
                 "commit it to an mbarrier, and wait for that");
   if (last > own.fenced[kMultiplies])
     thread.fail(
@@ -112,19 +113,31 @@ void TensorMemory::checkAccessesAreOver(Thread &thread,
 void TensorMemory::beginMultiply(Thread &thread, TensorAddress address,
                                  uint32_t count, AsyncRead operands) {
   if (issuer && issuer != &thread)
-    thread.fail("the emulator takes tcgen05.mma from only one thread of a "
-                "block, and thread ",
+    thread.fail("the emulator takes tcgen05.mma and tcgen05.cp from only one "
+                "thread of a block, and thread ",
                 issuer->id, " has issued one");
-  if (address.lane)
-    thread.fail("out of bounds: accumulators of ", kLanes,
-                " rows cannot start at lane ", address.lane);
   issuer = &thread;
   ++issued[kMultiplies];
+  running.push_back(std::move(operands));
+  useColumns(thread, address, count);
+}
+
+void TensorMemory::useColumns(Thread &thread, TensorAddress address,
+                              uint32_t count) {
+  if (address.lane)
+    thread.fail("out of bounds: its ", kLanes,
+                " lanes of tensor memory cannot start at lane ", address.lane);
   for (Column &column : columnsAt(thread, address, count)) {
     checkAccessesAreOver(thread, column);
     column.used[kMultiplies] = issued[kMultiplies];
   }
-  running.push_back(std::move(operands));
+}
+
+void TensorMemory::beginCopy(Thread &thread, TensorAddress address,
+                             uint32_t count, AsyncRead source) {
+  for (const Column &column : columnsAt(thread, address, count))
+    checkMultiplyIsOver(thread, column);
+  beginMultiply(thread, address, count, std::move(source));
 }
 
 void TensorMemory::commit(Thread &thread, Mbarrier &barrier) {

@@ -3,13 +3,14 @@
 // tcgen05's instructions are asynchronous, so one may follow another on the
 // same cells only if the kernel has ordered them:
 //
-// - After an mma, any access needs a commit to an mbarrier, a wait for that,
-//   and a fence::after.
-// - After a load or a store, an mma or a dealloc needs a wait::ld or wait::st,
-//   a fence::before, a barrier and a fence::after.
+// - After an mma or a cp, anything but an mma needs a commit to an mbarrier, a
+//   wait for that, and a fence::after.
+// - After a load or a store, an mma, a cp or a dealloc needs a wait::ld or
+//   wait::st, a fence::before, a barrier and a fence::after.
 //
-// A vector clock checks those chains. It counts the block's multiplies, and
-// each warp's loads and stores. Barriers pass it from thread to thread.
+// A vector clock checks those chains. It counts the block's multiplies, among
+// which are its copies, and each warp's loads and stores. Barriers pass it from
+// thread to thread.
 //
 //===----------------------------------------------------------------------===//
 
@@ -44,6 +45,11 @@ public:
   /// An mma into `count` columns, which holds its operands until it has ended.
   void beginMultiply(Thread &thread, TensorAddress address, uint32_t count,
                      AsyncRead operands);
+  /// That mma also uses these columns, as it does for its scales.
+  void useColumns(Thread &thread, TensorAddress address, uint32_t count);
+  /// As beginMultiply, for a cp.
+  void beginCopy(Thread &thread, TensorAddress address, uint32_t count,
+                 AsyncRead source);
   /// Has `barrier` get an arrival once the thread's multiplies so far have
   /// ended.
   void commit(Thread &thread, Mbarrier &barrier);

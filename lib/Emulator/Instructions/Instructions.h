@@ -147,6 +147,9 @@ uint32_t convertToEvenTf32(Thread &thread, uint32_t bits);
 /// To the nearest finite value, and ties to even.
 uint16_t convertToFp8(Thread &thread, ElementType type, float high, float low);
 
+/// Fails if it is a negative e4m3.
+float decodeScale(Thread &thread, ElementType type, std::byte bits);
+
 /// Warp; then each lane's A, B and C.
 void mmaSync(Thread &thread, MmaForm form);
 /// Warp; then each lane's A, B and C, its scales of A and of B, and their type.
@@ -161,17 +164,31 @@ void waitForWgmmas(Thread &thread, uint32_t pending);
 void collectSums(Thread &thread, uint32_t bytes);
 
 //===----------------------------------------------------------------------===//
-// Tcgen05.cpp
+// Tcgen05.cpp and Tcgen05Mma.cpp
 //===----------------------------------------------------------------------===//
+
+/// Fails if the target has none.
+TensorMemory &tensorMemoryOf(Thread &thread);
 
 /// Warp, like the next two.
 void allocateColumns(Thread &thread, SharedAddress to, uint32_t count);
 void freeColumns(Thread &thread, TensorAddress address, uint32_t count);
 void relinquishPermit(Thread &thread);
 
-enum class Tcgen05Kind : uint8_t { F16, Tf32, F8, I8 };
-void tcgen05Mma(Thread &thread, Tcgen05Kind kind, TensorAddress sums,
-                uint64_t a, uint64_t b, uint32_t instruction, bool adds);
+enum class Tcgen05Kind : uint8_t { F16, Tf32, F8, I8, MxF8, MxF4, MxF4NvF4 };
+/// The qualifiers of a tcgen05.mma, which fit one 32-bit operand.
+struct Tcgen05Form {
+  Tcgen05Kind kind;
+  /// The codes that share a scale, or 0 if the instruction does not say.
+  uint8_t block = 0;
+  uint16_t unused = 0;
+};
+/// Only the kinds with scales read the last two.
+void tcgen05Mma(Thread &thread, Tcgen05Form form, TensorAddress sums,
+                uint64_t a, uint64_t b, uint32_t instruction, bool adds,
+                TensorAddress scalesOfA, TensorAddress scalesOfB);
+/// A tcgen05.cp of the shape 32x128b, to all four quarters of the lanes.
+void copyToColumns(Thread &thread, TensorAddress to, uint64_t from);
 void commitTcgen05(Thread &thread, SharedAddress mbarrier);
 void fenceTcgen05(Thread &thread, bool isBeforeSync);
 

@@ -150,19 +150,25 @@ void mmaSync(Thread &thread, MmaForm form) {
   addToAccumulators(warp, form, product);
 }
 
+float decodeScale(Thread &thread, ElementType type, std::byte bits) {
+  float scale = 0;
+  decode(type, &bits, 1, &scale);
+  if (std::signbit(scale))
+    thread.fail(
+        "an e4m3 microscale is negative, but the instruction's ue4m3 has "
+        "no sign; put the sign in the codes");
+  return scale;
+}
+
 /// The first `count` bytes of a lane's register of scales, in the warp of
 /// `thread`.
 static std::array<float, 4> scalesIn(Thread &thread, int lane, int operand,
                                      int count) {
-  auto type = thread.operand<ElementType>(kScaleType);
   std::array<float, 4> scales = {};
-  decode(type, thread.warp->threads[lane].operandBytes(operand), count,
-         scales.data());
-  for (float scale : scales)
-    if (std::signbit(scale))
-      thread.fail(
-          "an e4m3 microscale is negative, but the instruction's ue4m3 has "
-          "no sign; put the sign in the codes");
+  for (int i = 0; i < count; ++i)
+    scales[i] =
+        decodeScale(thread, thread.operand<ElementType>(kScaleType),
+                    thread.warp->threads[lane].operandBytes(operand)[i]);
   return scales;
 }
 

@@ -46,6 +46,15 @@ struct Descriptor {
   uint32_t start, leading, stride, swizzleBytes;
 };
 
+/// Its fields are those of a wgmma's, if its swizzle is one of theirs.
+inline Descriptor tcgen05Descriptor(Thread &thread, uint64_t bits) {
+  if ((bits >> 46 & 7) != 1)
+    thread.fail("bits 46 to 48 of a matrix descriptor must hold 1");
+  if (bits >> 52 & 0x3ff)
+    thread.fail("bits 52 to 61 of a matrix descriptor are emulated only as 0");
+  return {thread, bits};
+}
+
 /// An operand as floats. Element (mn, k) is at `mn * mnStep + k * kStep`.
 struct Operand {
   ElementType type;
@@ -62,7 +71,7 @@ struct Operand {
         uint32_t byte = first / perChunk * kChunkBytes;
         uint32_t offset = mnMajor ? descriptor.mnMajorOffset(line, byte)
                                   : descriptor.kMajorOffset(line, byte);
-        float chunk[kChunkBytes];
+        float chunk[2 * kChunkBytes];
         decode(type, read.add(thread, offset), perChunk, chunk);
         for (int i = 0; i < perChunk; ++i)
           values[line * lineStep + (first + i) * step] = chunk[i];

@@ -14,6 +14,7 @@
 #include <cute/atom/mma_traits_sm100.hpp>
 #include <cute/atom/mma_traits_sm120.hpp>
 #include <cute/atom/mma_traits_sm90.hpp>
+#include <cutlass/detail/sm100_blockscaled_layout.hpp>
 
 #include <iostream>
 
@@ -49,6 +50,21 @@ static void printInstruction(const char *types) {
   line("nn", UMMA::make_instr_desc<A, B, Sum, 128, 48, kK, kMN>());
 }
 
+/// For 128x48 again. An instruction's scales start at `byte` of their columns,
+/// which CuTe keeps in the top bits of their addresses.
+template <typename A, typename B, typename Scale>
+static void printScaled(const char *atom, std::initializer_list<int> bytes) {
+  constexpr auto kK = UMMA::Major::K;
+  std::printf("instructions %s", atom);
+  for (uint32_t byte : bytes)
+    std::printf(" %lx",
+                UMMA::make_runtime_instr_desc_block_scaled<A, B, float, Scale,
+                                                           128, 48, kK, kK>(
+                    byte << 30, byte << 30) >>
+                    32);
+  std::printf("\n");
+}
+
 /// For one instruction's B, of f16, whose tile is one panel of `Swizzled`.
 template <UMMA::Major kMajor, typename Swizzled, int kN>
 static void printMatrix(const char *name) {
@@ -81,6 +97,21 @@ int main() {
   printInstruction<int8_t, uint8_t, int32_t>("s8 u8");
   printInstruction<uint8_t, int8_t, int32_t>("u8 s8");
   printInstruction<uint8_t, uint8_t, int32_t>("u8 u8");
+
+  using Mx = float_ue8m0_t;
+  printScaled<Fp8, Fp8, Mx>("m128nNk32_mx e4m3 e4m3", {0, 1, 2, 3});
+  printScaled<Fp8, float_e5m2_t, Mx>("m128nNk32_mx e4m3 e5m2", {0, 1, 2, 3});
+  printScaled<float_e5m2_t, Fp8, Mx>("m128nNk32_mx e5m2 e4m3", {0, 1, 2, 3});
+  printScaled<float_e5m2_t, float_e5m2_t, Mx>("m128nNk32_mx e5m2 e5m2",
+                                              {0, 1, 2, 3});
+  printScaled<Fp4, Fp4, Mx>("m128nNk64_mx e2m1 e2m1", {0, 2});
+  printScaled<Fp4, Fp4, float_ue4m3_t>("m128nNk64_nv e2m1 e2m1", {0});
+  // The byte of each row's and each code's scale, for 200 rows of 352 codes.
+  std::cout
+      << "tiled_scales "
+      << cutlass::detail::Sm1xxBlockScaledConfig<32>::tile_atom_to_shape_SFA(
+             make_shape(200, 1, 352, 1))
+      << "\n";
 
   using namespace UMMA;
   printMatrix<Major::K, Layout_K_SW32_Atom<half_t>, 64>("t 32");

@@ -15,6 +15,10 @@ class Atom(NamedTuple):
     # The type of its microscales, or empty.
     scale: str
 
+    @property
+    def is_tcgen05(self):
+        return self.name.startswith("m128")
+
 
 def _each_atom_that(is_wanted):
     """Each is on the oldest target that has it."""
@@ -28,4 +32,6 @@ def _each_atom_that(is_wanted):
 # Vector kernels take other shapes, and have other tests.
 each_atom = _each_atom_that(lambda atom: "vector" not in atom.name and not atom.scale)
 each_scaled_atom = _each_atom_that(lambda atom: atom.scale)
-each_tcgen05_atom = _each_atom_that(lambda atom: atom.name.startswith("m128"))
+each_scaled_mma_sync = _each_atom_that(lambda atom: atom.scale and not atom.is_tcgen05)
+each_tcgen05_atom = _each_atom_that(lambda atom: atom.is_tcgen05 and not atom.scale)
+each_scaled_tcgen05_atom = _each_atom_that(lambda atom: atom.is_tcgen05 and atom.scale)

@@ -114,8 +114,9 @@ class _Translation:
             {i: self._define(f"vector.extract {vector}[{i}] : {where}") for i in range(count)}
         )
 
-    def _in_tensor_memory(self, index):
-        return self._define(f"llvm.inttoptr {self._operands[index]} : i32 to !llvm.ptr<6>")
+    def _in_tensor_memory(self, index, offset=0):
+        address = self._define(f"arith.addi {self._operands[index]}, {self._i32(offset)} : i32")
+        return self._define(f"llvm.inttoptr {address} : i32 to !llvm.ptr<6>")
 
     def _i32(self, value):
         return self._define(f"arith.constant {value} : i32")
@@ -176,24 +177,41 @@ class _Translation:
             "ctaGroup = #nvvm.cta_group<cta_1>} : (!llvm.ptr<6>, i64, i64, i32, i1)"
         )
 
+    def _multiply_scaled(self, kind, count):
+        sums, of_a, of_b = map(self._in_tensor_memory, (0, 4, 5))
+        operands = ", ".join([sums, *self._operands[1:4], self._operands[6], of_a, of_b])
+        self._lines.append(
+            f"nvvm.tcgen05.mma.block_scale {operands} {{kind = #nvvm.block_scale_kind<{kind}>, "
+            f"blockScale = #nvvm.tcgen05_mma_block_scale<block{16 if count == '4' else 32}>, "
+            "ctaGroup = #nvvm.cta_group<cta_1>} "
+            ": (!llvm.ptr<6>, i64, i64, i32, i1, !llvm.ptr<6>, !llvm.ptr<6>)"
+        )
+
+    def _copy_scales(self):
+        self._lines.append(
+            f"nvvm.tcgen05.cp {self._in_tensor_memory(0)}, {self._operands[1]} "
+            "{shape = #nvvm.tcgen05_cp_shape<shape_32x128b>, "
+            "multicast = #nvvm.tcgen05_cp_multicast<warpx4>}"
+        )
+
     def _commit(self):
         self._lines.append(f"nvvm.tcgen05.commit {self._operands[1]} : !llvm.ptr<3>")
 
-    def _load_columns(self, count):
+    def _load_columns(self, count, offset):
         """Its wait follows at once, but does not name the registers."""
         words = f"vector<{count}xi32>"
         loaded = self._define(
-            f"nvvm.tcgen05.ld {self._in_tensor_memory(0)} "
+            f"nvvm.tcgen05.ld {self._in_tensor_memory(0, offset)} "
             f"{{shape = #nvvm.tcgen05_ldst_shape<shape_32x32b>}} : {words}"
         )
         done = self._define(f"gemm.tcgen05_wait_ld {loaded} : {words}")
         self._give_elements(done, int(count), "i32")
 
-    def _store_columns(self, count):
+    def _store_columns(self, count, offset):
         floats, own = self._vector(2, int(count))
         words = self._define(f"vector.bitcast {floats} : {own} to vector<{count}xi32>")
         self._lines.append(
-            f"nvvm.tcgen05.st {self._in_tensor_memory(1)}, {words} "
+            f"nvvm.tcgen05.st {self._in_tensor_memory(1, offset)}, {words} "
             f"{{shape = #nvvm.tcgen05_ldst_shape<shape_32x32b>}} : vector<{count}xi32>"
         )
 
@@ -218,9 +236,12 @@ class _Translation:
         r"tcgen05\.((?:de)?alloc)\.cta_group::1\..*, (\d+);": _allocate,
         r"tcgen05\.relinquish_alloc_permit": _as("nvvm.tcgen05.relinquish_alloc_permit"),
         r"tcgen05\.mma\.cta_group::1\.kind::(\w+) \[ \$0 \+ 0 \], \$1, \$2, \$3, \$4;": _multiply,
+        r"tcgen05\.mma\.cta_group::1\.kind::(\w+)\.block_scale\.scale_vec::(\d)X \[ \$0 \+ 0 \], "
+        r"\$1, \$2, \$3, \[ \$4 \+ 0 \], \[ \$5 \+ 0 \], \$6;": _multiply_scaled,
+        r"tcgen05\.cp\.cta_group::1\.warpx4\.32x128b \[ \$0 \+ 0 \], \$1;": _copy_scales,
         r"tcgen05\.commit\.cta_group::1": _commit,
-        r"tcgen05\.ld\.sync\.aligned\.32x32b\.x(\d+)\.b32 .* \+ 0\];": _load_columns,
-        r"tcgen05\.st\.sync\.aligned\.32x32b\.x(\d+)\.b32 \[\$1 \+ 0\]": _store_columns,
+        r"tcgen05\.ld\.sync\.aligned\.32x32b\.x(\d+)\.b32 .* \+ (\d+)\];": _load_columns,
+        r"tcgen05\.st\.sync\.aligned\.32x32b\.x(\d+)\.b32 \[\$1 \+ (\d+)\]": _store_columns,
         r"tcgen05\.wait\.ld": _as("nvvm.tcgen05.wait <load>"),
         r"tcgen05\.wait\.st": _as("nvvm.tcgen05.wait <store>"),
     }

@@ -1,7 +1,7 @@
 """A batch or groups of products with an epilogue, and its check against NumPy in f64."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import ml_dtypes
 import numpy as np
@@ -66,6 +66,8 @@ class Layer(Product):
     # A key of MICROSCALE_BLOCKS, and how those of A and of B lie.
     microscales: str | None = None
     microscale_views: tuple[View, View] = (DENSE, View("t"))
+    # Those of MICROSCALES that the product gets tiled.
+    tiled: tuple[str, ...] = ()
 
     def arguments(self):
         rng = np.random.default_rng(self.seed)
@@ -126,6 +128,20 @@ class Layer(Product):
                 tensors[name] = matrix(name, self.microscales, shape, view, scales)
         return tensors
 
+    def _with_tiled(self, arguments):
+        def tile(name, plain):
+            if isinstance(plain, list):
+                return [tile(name, member) for member in plain]
+            side = MICROSCALES.index(name)
+            values = tilegemm.tile_microscales(plain.array.mT if side else plain.array)
+            values = values.mT if side else values
+            view = self.microscale_views[side]
+            # Lines of tiled scales differ, even if the plain ones are all the same.
+            view = replace(view, direction=view.direction or 1)
+            return Matrix(plain.dtype, values.shape, view, values)
+
+        return arguments | {name: tile(name, arguments[name]) for name in self.tiled}
+
     @property
     def function(self):
         return tilegemm.matmul if self.form in ("dense", "batch") else tilegemm.grouped_matmul
@@ -136,7 +152,7 @@ class Layer(Product):
         def inspect(emulate_seed, **arguments):
             found.extend(Inspector(**arguments).candidates())
 
-        Emulator().call(inspect, **self.arguments())
+        Emulator().call(inspect, **self._with_tiled(self.arguments()))
         return found
 
     def check(self, backend, arguments=None):
@@ -144,7 +160,7 @@ class Layer(Product):
         arguments = arguments or self.arguments()
         outs = arguments["out"] if self.form == "list" else [arguments["out"]]
         expected = self._expected(arguments)
-        backend.call(self.function, seed=self.seed, **arguments)
+        backend.call(self.function, seed=self.seed, **self._with_tiled(arguments))
         for out, values in zip(outs, expected, strict=True):
             assert not out.damaged_guards()[:10], f"wrote outside the result of {self}"
             self._compare(out, values)

@@ -199,15 +199,16 @@ def Gemm_SwizzleAttr : Gemm_Attr<"Swizzle", "swizzle"> {
     The tile's lines, `row_major` or `column_major`, are cut into panels of
     `width` bytes. Within a line, pieces of `unit` bytes are permuted so that
     neighbouring lines fall in different banks. Nothing is permuted if the unit
-    is the width.
+    is the width. With `tiled`, panels of 4 bytes hold microscales in [the order that
+    `tcgen05` reads](microscaling.md#tiled-scales).
 
     ```mlir
     #gemm.swizzle<row_major, width = 128, unit = 16>
     ```
   }];
   let parameters = (ins Gemm_KeywordParameter<"Major">:$major, "int":$width,
-                        "int":$unit);
-  let assemblyFormat = "`<` $major `,` struct($width, $unit) `>`";
+                        "int":$unit, Gemm_Unless<"bool", "false">:$tiled);
+  let assemblyFormat = "`<` $major `,` struct($width, $unit, $tiled) `>`";
   let genVerifyDecl = 1;
 }
 

@@ -35,6 +35,34 @@ def Gemm_IndexSelectOp : Gemm_Op<"index_select", [Pure]> {
   let hasVerifier = 1;
 }
 
+def Gemm_UntileOp : Gemm_Op<"untile", [Pure, HasParent<"KernelOp">]> {
+  let summary = "A view of tiled microscales as plain ones";
+  let description = [{
+    The source is an argument that the kernel's `parts` name as microscales, in [the
+    order that `tcgen05` reads](microscaling.md#tiled-scales). The view has a row for
+    each row of A, or a column for each column of B, and includes the padding. It moves
+    no data, and serves only the copies of a microscaled product's scales.
+
+    ```mlir
+    gemm.kernel @scaled(%a: memref<?x?xf8E4M3FN>, %b: memref<?x?xf8E4M3FN>, %c: memref<?x?xf32>,
+                        %of_a: memref<?x?xf8E8M0FNU>, %of_b: memref<?x?xf8E8M0FNU>)
+        attributes {parts = ["a", "b", "c", "microscale_a", "microscale_b"]} {
+      %scales = gemm.untile %of_a : memref<?x?xf8E8M0FNU>
+          to memref<?x?xf8E8M0FNU, strided<[?, ?], offset: ?>>
+    }
+    ```
+  }];
+  let arguments = (ins Gemm_BufferOfMatrices:$source);
+  let results = (outs Gemm_BufferOfMatrices:$result);
+  let assemblyFormat = "$source attr-dict `:` type($source) `to` type($result)";
+  let builders = [OpBuilder<(ins "::mlir::Value":$source)>];
+  let extraClassDeclaration = [{
+    /// The dimension of each matrix that runs along K.
+    int getDimOfK();
+  }];
+  let hasVerifier = 1;
+}
+
 def Gemm_GatherOp : Gemm_Op<"gather", [AllTypesMatch<["rows", "cols"]>]> {
   let summary = "Reads each element of a tile from a place of its own";
   let description = [{

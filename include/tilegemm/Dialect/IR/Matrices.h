@@ -45,7 +45,7 @@ bool isMappable(mlir::Type element);
 mlir::Type loadedType(mlir::Type element);
 
 /// A matrix as an argument of a function, seen through any gemm.member,
-/// memref.transpose, and gemm.repack or gemm.index_select.
+/// memref.transpose, and gemm.repack, gemm.index_select or gemm.untile.
 struct MatrixView {
   /// Null if the matrix comes from anywhere else.
   mlir::BlockArgument argument;
@@ -56,6 +56,8 @@ struct MatrixView {
   mlir::Operation *member = nullptr;
   /// The gemm.index_select that picks its rows or columns, if any.
   mlir::Operation *select = nullptr;
+  /// The gemm.untile that shows its tiled microscales as plain ones, if any.
+  mlir::Operation *untile = nullptr;
 
   static MatrixView of(mlir::Value matrix);
   /// The argument's dimension that is the view's `dim`.

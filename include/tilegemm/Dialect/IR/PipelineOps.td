@@ -481,18 +481,36 @@ def Gemm_DotWaitOp : Gemm_Op<"dot_wait", [
 }
 
 //===----------------------------------------------------------------------===//
-// Accumulators in tensor memory. Two buffers take turns, and a turn counts from 0
-// to 3, so that it tells both the buffer and the lap.
+// Accumulators in tensor memory. Its one or two buffers take turns. A turn counts
+// up to twice the buffers, so that it tells both the buffer and the lap.
 //===----------------------------------------------------------------------===//
 
 def Gemm_TmemAcquireOp : Gemm_TurnEventOp<"tmem_acquire",
     "Waits until the consumers have taken what a turn's buffer of tensor memory held">;
 
+def Gemm_TmemCopyOp : Gemm_Op<"tmem_copy"> {
+  let summary = "Starts to copy tiled microscales to tensor memory";
+  let description = [{
+    Each chunk of 512 bytes takes 4 columns, from `column` of the kernel's allocation on.
+    The same thread's later dots may read them at once.
+
+    ```mlir
+    gemm.tmem_copy %scales to %turn : !gemm.shared<128x4xf8E8M0FNU,
+        #gemm.swizzle<row_major, width = 4, unit = 4, tiled = true>>
+    ```
+  }];
+  let arguments = (ins Gemm_LaidOutShared:$source, Index:$column);
+  let assemblyFormat = "$source `to` $column attr-dict `:` qualified(type($source))";
+  let hasVerifier = 1;
+}
+
 def Gemm_TmemDotOp : Gemm_Op<"tmem_dot"> {
   let summary = "Starts a `gemm.dot` into a turn's buffer of tensor memory";
   let description = [{
-    One thread issues it. It adds to the buffer if `adds` is true, and else overwrites it.
-    A `gemm.release` by that thread takes effect once its dots have read the stage.
+    One thread issues it. It adds to the buffer's rows from `row` on if `adds` is true, and
+    else overwrites them. A `gemm.release` by that thread takes effect once its dots have read
+    the stage. An atom with microscales takes `scales`: the columns at which a `gemm.tmem_copy`
+    has put those of the lhs, and those of the rhs.
 
     ```mlir
     gemm.tmem_dot #gemm.atom<m128nNk16, f16, f16, f32> %a, %b into %turn adding if %adds
@@ -500,10 +518,11 @@ def Gemm_TmemDotOp : Gemm_Op<"tmem_dot"> {
     ```
   }];
   let arguments = (ins Gemm_AtomAttr:$atom, Gemm_LaidOutShared:$lhs,
-                       Gemm_LaidOutShared:$rhs, Index:$turn, I1:$adds);
+                       Gemm_LaidOutShared:$rhs, Index:$turn, I1:$adds,
+                       Variadic<Index>:$scales, DefaultValuedAttr<I32Attr, "0">:$row);
   let assemblyFormat = [{
-    qualified($atom) $lhs `,` $rhs `into` $turn `adding` `if` $adds attr-dict
-    `:` qualified(type($lhs)) `,` qualified(type($rhs))
+    qualified($atom) $lhs `,` $rhs (`scales` `(` $scales^ `)`)? `into` $turn
+    `adding` `if` $adds attr-dict `:` qualified(type($lhs)) `,` qualified(type($rhs))
   }];
   let hasVerifier = 1;
 }

@@ -60,7 +60,8 @@ class Gemm_ProductOp<string mnemonic, dag offsets, dag laterGroups, string group
          OptionalAttr<Gemm_Written<TypeAttr,
              "a type, written as f32">>:$accumulator,
          Gemm_Flag:$tf32, Gemm_Flag:$fast_accum,
-         OptionalAttr<Gemm_GroupSize>:$group_size, Gemm_Flag:$interleaved),
+         OptionalAttr<Gemm_GroupSize>:$group_size, Gemm_Flag:$interleaved,
+         Gemm_Flag:$tiled_microscale_a, Gemm_Flag:$tiled_microscale_b),
     Gemm_Decisions);
   let results = (outs Optional<AnyRankedTensor>:$result);
   let regions = (region MaxSizedRegion<1>:$epilogue);
@@ -202,6 +203,10 @@ def Gemm_MatmulOp : Gemm_ProductOp<"matmul", (ins), (ins), ""> {
         : memref<?x4096xf4E2M1FN>, memref<4096x1024xf4E2M1FN, strided<[1, 4096]>>
         into memref<?x1024xbf16>
     ```
+
+    With the flag `tiled_microscale_a`, those scales are in [the order that `tcgen05`
+    reads](microscaling.md#tiled-scales), as ⌈M/128⌉ × 512⌈K/(4·block)⌉ bytes.
+    `tiled_microscale_b` says the same of `microscale_b` and `microscale_up`, transposed.
 
     These take in what stands around a product in a [layer](layers.md):
 

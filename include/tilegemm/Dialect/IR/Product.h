@@ -25,6 +25,7 @@ struct Product {
   int groupSize = kWholeAxis;
   bool isInterleaved = false;
   mlir::Value microscaleA = {}, microscaleB = {}, microscaleUp = {};
+  bool tilesMicroscaleA = false, tilesMicroscaleB = false;
 
   /// The member that holds `part`, which is not an input of the epilogue.
   static mlir::Value Product::*memberFor(Part part) {
@@ -89,6 +90,12 @@ struct Product {
 
   /// C, and any others in the order in which the epilogue yields them.
   llvm::SmallVector<mlir::Value> results() const;
+
+  /// Whether `part` is microscales that lie as TiledScales.h says.
+  bool isTiled(Part part) const {
+    return kindOf(part) == PartKind::Microscale &&
+           (part == Part::MicroscaleA ? tilesMicroscaleA : tilesMicroscaleB);
+  }
 
   /// Whether some rows of its results may stay as they were.
   bool keepsRows() const { return counts || layers || cRows; }

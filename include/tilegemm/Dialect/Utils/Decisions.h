@@ -8,6 +8,7 @@
 #define TILEGEMM_DIALECT_UTILS_DECISIONS_H
 
 #include "tilegemm/Dialect/IR/Gemm.h"
+#include "tilegemm/Hardware/TensorMemory.h"
 
 namespace tilegemm::gemm {
 
@@ -28,6 +29,10 @@ struct Decisions {
   MainLoop mainLoop() const { return plan.getMainLoop(); }
   Load loadOf(Role role) const {
     return role == Role::Lhs ? plan.getLhsLoad() : plan.getRhsLoad();
+  }
+  /// If the atom is tcgen05.
+  TensorMemoryMap tensorMemory() const {
+    return {*tiling.atom, tiling.tile, plan.getStages()};
   }
   const Atom &atomOf(DotOp dot) const {
     return dot.getAtom().value_or(plan.getAtom()).getAtom();

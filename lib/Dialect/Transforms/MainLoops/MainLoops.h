@@ -76,11 +76,12 @@ private:
 /// tensor memory, with `rings` for its copies. Otherwise it is null.
 mlir::scf::ForOp loopForTensorMemory(ForEachWorkOp work,
                                      llvm::ArrayRef<Ring> rings);
-/// Emits the role that issues the multiplies of such a work.
-void emitIssuer(Emitter &e, ForEachWorkOp work, const Ring &ring,
-                const Decisions &decisions);
+/// Emits the role that issues the multiplies of such a work's `loop`.
+void emitIssuer(Emitter &e, ForEachWorkOp work, mlir::scf::ForOp loop,
+                const Ring &ring, const Decisions &decisions);
 /// Replaces the work's `loop` by the accumulators that the issuer has summed.
-void takeAccumulators(ForEachWorkOp work, mlir::scf::ForOp loop);
+void takeAccumulators(ForEachWorkOp work, mlir::scf::ForOp loop,
+                      const Decisions &decisions);
 
 } // namespace tilegemm::gemm
 

@@ -1,13 +1,11 @@
 //===- TensorMemory.cpp - A role that only issues multiplies --------------===//
 //
 // With tcgen05, the K loop moves from the consumers to one thread of a third
-// role. That issuer reads the producer's ring, and fills the two buffers of
-// tensor memory in turn. So the consumers store one tile while the next is
-// summed.
+// role. That issuer reads the producer's ring, and fills the buffers of tensor
+// memory in turn. So the consumers store one tile while the next is summed.
 //
 //===----------------------------------------------------------------------===//
 
-#include "tilegemm/Hardware/TensorMemory.h"
 #include "CarriedIndices.h"
 #include "MainLoops.h"
 
@@ -15,7 +13,20 @@ using namespace mlir;
 using namespace tilegemm;
 using namespace tilegemm::gemm;
 
-static Val nextTurn(Val turn) { return (turn + 1) % (2 * kAccumulatorBuffers); }
+static Val nextTurn(Val turn, const Decisions &decisions) {
+  return (turn + 1) % (2 * decisions.tensorMemory().buffers);
+}
+
+/// The tiles in shared memory that `dot` reads.
+static Values tilesOf(DotOp dot) {
+  if (!isMicroscaled(dot))
+    return dot.getOperands().take_front(2);
+  Values tiles;
+  for (Value operand : {dot.getLhs(), dot.getRhs()})
+    for (DequantizeOp half : makersOf<DequantizeOp>(operand))
+      llvm::append_range(tiles, half.getOperands());
+  return tiles;
+}
 
 scf::ForOp gemm::loopForTensorMemory(ForEachWorkOp work, ArrayRef<Ring> rings) {
   SmallVector<DotOp> dots;
@@ -34,13 +45,45 @@ scf::ForOp gemm::loopForTensorMemory(ForEachWorkOp work, ArrayRef<Ring> rings) {
       dot.getAcc() == loop.getRegionIterArg(0) &&
       loop.getYieldedValues().front() == dot &&
       rings[0].copies[0]->getParentOp() == loop &&
-      llvm::equal(rings[0].members(), dot.getOperands().take_front(2)) &&
+      std::ranges::is_permutation(rings[0].members(), tilesOf(dot)) &&
       llvm::all_of(*loop.getBody(), isOwn);
   return onlySums ? loop : nullptr;
 }
 
-void gemm::emitIssuer(Emitter &e, ForEachWorkOp work, const Ring &ring,
-                      const Decisions &decisions) {
+/// Starts `dot` on the stage at `position`.
+static void issueStep(Emitter &e, DotOp dot, const Ring &ring, Val position,
+                      Value turn, Value adds, const Decisions &decisions) {
+  IRMapping stage;
+  stage.map(ring.members(),
+            StageOp::create(e, ring.value, position).getTiles());
+  auto multiply = [&](Value lhs, Value rhs, ValueRange scales, int row) {
+    TmemDotOp::create(e, decisions.plan.getAtom(), stage.lookup(lhs),
+                      stage.lookup(rhs), turn, adds, scales, row);
+  };
+  if (!isMicroscaled(dot))
+    return multiply(dot.getLhs(), dot.getRhs(), {}, 0);
+
+  TensorMemoryMap map = decisions.tensorMemory();
+  Val column = position % ring.stages * map.stageColumns + map.firstOfScales();
+  auto copyScales = [&](DequantizeOp op) {
+    TmemCopyOp::create(e, stage.lookup(op.getScale()), column);
+    SharedLayout layout = op.getScale().getType().getSharedLayout();
+    return std::exchange(
+        column, column + columnsOfScales(layout.lines(), layout.lineBytes()));
+  };
+  auto rhs = dot.getRhs().getDefiningOp<DequantizeOp>();
+  Val ofRhs = copyScales(rhs);
+  int row = 0;
+  for (DequantizeOp half : makersOf<DequantizeOp>(dot.getLhs())) {
+    multiply(half.getCodes(), rhs.getCodes(), Values{copyScales(half), ofRhs},
+             row);
+    row += half.getType().getRows();
+  }
+}
+
+void gemm::emitIssuer(Emitter &e, ForEachWorkOp work, scf::ForOp loop,
+                      const Ring &ring, const Decisions &decisions) {
+  DotOp dot = *loop.getOps<DotOp>().begin();
   Value zero = e.index(0);
   auto own = ForEachWorkOp::create(e, work.getOperands().take_front(3),
                                    work.getTileShape(), work.getGrouping(),
@@ -53,17 +96,17 @@ void gemm::emitIssuer(Emitter &e, ForEachWorkOp work, const Ring &ring,
       own.getIterArgs().take_front(), [&](Val k, ValueRange carried) -> Values {
         Value position = carried.front();
         WaitOp::create(e, ring.value, position);
-        auto stage = StageOp::create(e, ring.value, position);
-        TmemDotOp::create(e, decisions.plan.getAtom(), stage.getResult(0),
-                          stage.getResult(1), turn, k > own.getKBegin());
+        issueStep(e, dot, ring, e(position), turn, k > own.getKBegin(),
+                  decisions);
         ReleaseOp::create(e, ring.value, position, /*condition=*/Value());
         return {ring.after(e, position)};
       });
   TmemCommitOp::create(e, turn);
-  YieldOp::create(e, Values{last.front(), nextTurn(e(turn))});
+  YieldOp::create(e, Values{last.front(), nextTurn(e(turn), decisions)});
 }
 
-void gemm::takeAccumulators(ForEachWorkOp work, scf::ForOp loop) {
+void gemm::takeAccumulators(ForEachWorkOp work, scf::ForOp loop,
+                            const Decisions &decisions) {
   Emitter e(work);
   CarriedIndices turns;
   int variable = turns.add(e.index(0));
@@ -73,7 +116,7 @@ void gemm::takeAccumulators(ForEachWorkOp work, scf::ForOp loop) {
   Value first = loop.getInitArgs().front();
   Value sums = TmemTakeOp::create(
       e, first.getType(), turn, e(loop.getLowerBound()) < loop.getUpperBound());
-  turns.write(e, variable, nextTurn(turn));
+  turns.write(e, variable, nextTurn(turn, decisions));
   if (!isZeros(first))
     sums = emitMap(e, tileElementOf(sums.getType()), {first, sums},
                    [&](ValueRange terms) { return e(terms[0]) + e(terms[1]); });

@@ -333,10 +333,10 @@ LogicalResult Specializer::runWithIssuer() {
   e.createBlock(&roles.getRoles()[2]);
   emitProducer();
   e.createBlock(&roles.getRoles()[1]);
-  emitIssuer(e, work, rings.front(), decisions);
+  emitIssuer(e, work, loop, rings.front(), decisions);
   Block *first = e.createBlock(&roles.getRoles()[0]);
   work->moveBefore(first, first->end());
-  takeAccumulators(work, loop);
+  takeAccumulators(work, loop, decisions);
   return success();
 }
 
