@@ -259,12 +259,15 @@ static RegisterShares shareAmongThree(int consumerThreads,
                                       bool producerUsesRegisters) {
   constexpr int kMostOfConsumer = 240;
   int consumers = consumerThreads / kWarpgroupSize,
-      even = registersPerThread(consumerThreads + 2 * kWarpgroupSize),
-      issuer = consumers == 1 ? 128 : 56,
-      producer = std::clamp(producerUsesRegisters ? 88 : 0, issuer, even);
+      even = registersPerThread(consumerThreads + 2 * kWarpgroupSize);
+  if (consumers == 1)
+    return producerUsesRegisters
+               ? RegisterShares{even, even, kMostOfConsumer, 96}
+               : RegisterShares{even, 128, kMostOfConsumer, 128};
+  int issuer = 56,
+      producer = std::min(producerUsesRegisters ? 88 : issuer, even);
   int left = even * (consumers + 2) - producer - issuer;
-  return {even, producer, std::min(left / consumers / 8 * 8, kMostOfConsumer),
-          issuer};
+  return {even, producer, left / consumers / 8 * 8, issuer};
 }
 
 RegisterShares tilegemm::shareRegisters(const WarpTiling &tiling,

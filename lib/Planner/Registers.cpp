@@ -129,6 +129,17 @@ static bool widensFp8(const Staging &staging) {
   return bitsOf(staging.matrix.type) == 8 && bitsOf(staging.layout.type) > 8;
 }
 
+static int marginOfTcgen05(const Plan &plan, bool hasEpilogueInputs) {
+  // ptxas loads partial sums while accumulators still come from tensor memory.
+  int margin = plan.grid.usesWorkspace() ? 32 : 8;
+  if (!hasEpilogueInputs)
+    return margin;
+  // The epilogue of such a result is in f64, and ptxas widens all sums at once.
+  if (plan.result.matrix.type == ElementType::S32)
+    margin += accumulatorRegisters(plan.tiling) * 2;
+  return margin + (plan.result.load == Load::Realign) * 24;
+}
+
 // The margins are set by what ptxas 13.0 reports for plans drawn at random.
 bool tilegemm::risksSpills(const Plan &plan, const Arch &arch,
                            bool hasEpilogueInputs) {
@@ -146,10 +157,9 @@ bool tilegemm::risksSpills(const Plan &plan, const Arch &arch,
                   : registersPerThread(kWarpSize);
   if (plan.packsLhs() && plan.registers + workLoopRegisters(plan) + 16 > limit)
     return true;
-  // ptxas loads partial sums while accumulators still come from tensor memory.
   if (tiling.atom->usesTensorMemory())
     return plan.registers + workLoopRegisters(plan) +
-               (plan.grid.usesWorkspace() ? 32 : 8) >
+               marginOfTcgen05(plan, hasEpilogueInputs) >
            registerLimit(plan);
   if (tiling.atom->readsShared())
     return false;

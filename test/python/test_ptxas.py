@@ -88,6 +88,19 @@ def test_other_layouts_and_schedules(tmp_path, target, shape, dtype, layout, con
         pytest.param(
             "sm_100f", "8192x4096x7168", "bf16", "nt", "--batch 4 --dynamic", id="tcgen05-sizes"
         ),
+        pytest.param("sm_100f", "8872x673x1528", "tf32", "nt", "--dynamic", id="tcgen05-prefetch"),
+        pytest.param(
+            "sm_100f", "2560x1056x4096", "tf32", "nn", "--activation gelu", id="tcgen05-map"
+        ),
+        pytest.param("sm_100a", "8192x10240x2304", "s8", "nt", "--bias row", id="tcgen05-f64"),
+        pytest.param(
+            "sm_100f",
+            "8192x3136x1280",
+            "bf16",
+            "tn",
+            "--m-groups 32 --with a_rows --dynamic",
+            id="tcgen05-gather",
+        ),
     ],
 )
 def test_plans_near_the_register_limit(tmp_path, target, shape, dtype, layout, flags):

@@ -47,6 +47,12 @@ static void lowerCopySync(Lowering &e, CopySyncOp op) {
       unitsOf(e, op.getSource(), op.getDest().getType(), op.getRealign());
   Units batch = all;
   int limit = kProducerWordsInFlight / all.wordsPerUnit();
+  // Each gathered element has an address of its own, and with three roles there
+  // are too few registers for more than a unit of those.
+  if (MatrixTraits source = traitsOf(op.getSource());
+      source.isIndexed && source.major == Major::None &&
+      e.kernel.decisions.tiling.atom->usesTensorMemory())
+    limit = 1;
   batch.passes = largestDivisor(all.passes, limit);
   batch.panels = largestDivisor(all.panels, limit / batch.passes);
 

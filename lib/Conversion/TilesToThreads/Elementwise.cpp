@@ -67,10 +67,37 @@ static void lowerMap(Lowering &e, MapOp op) {
     for (auto [argument, elements] : llvm::zip(body->getArguments(), inputs))
       mapping.map(argument, elements[i]);
     for (Operation &scalarOp : body->without_terminator())
-      e.clone(scalarOp, mapping);
+      e.kernel.mapped.push_back(e.clone(scalarOp, mapping));
     outputs.push_back(mapping.lookupOrDefault(body->back().getOperand(0)));
   }
   e.yield(e.packAs(op.getType(), outputs));
+}
+
+void gemm::sinkMaps(const KernelState &kernel) {
+  // A store finds the elements of a tile without the vectors that hold them.
+  kernel.op->walk([](vector::FromElementsOp unused) {
+    if (unused.use_empty())
+      unused.erase();
+  });
+  DenseMap<Operation *, size_t> places;
+  kernel.op->walk<WalkOrder::PreOrder>(
+      [&](Operation *op) { places.try_emplace(op, places.size()); });
+  // An op that has moved has the place of the one that it has joined. Those of
+  // one place keep their order, so each goes to the front of them.
+  DenseMap<size_t, Operation *> fronts;
+  for (Operation *op : llvm::reverse(kernel.mapped)) {
+    Operation *first = nullptr;
+    for (Operation *user : op->getUsers()) {
+      user = op->getBlock()->findAncestorOpInBlock(*user);
+      if (!first || places[user] < places[first])
+        first = user;
+    }
+    if (!first)
+      continue;
+    size_t place = places[op] = places[first];
+    Operation *&front = fronts.try_emplace(place, first).first->second;
+    op->moveBefore(std::exchange(front, op));
+  }
 }
 
 void gemm::addElementwiseLowerings(Lowerings &lowerings) {

@@ -56,6 +56,8 @@ struct KernelState {
   llvm::DenseMap<mlir::Operation *, Coord> loadDivisors;
   /// The loads of a gemm.index_select's indices, which are moved out of loops.
   llvm::SmallVector<mlir::Operation *> indexLoads;
+  /// What each gemm.map has become, in order.
+  llvm::SmallVector<mlir::Operation *> mapped;
 
   /// Indices within the block, the warp and the block again.
   mlir::Value thread, lane, warp;

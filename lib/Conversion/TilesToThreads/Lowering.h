@@ -148,6 +148,10 @@ RepackLaunch addRepackFunction(KernelOp op, Decisions decisions,
 /// step.
 void hoistIndexLoads(const KernelState &kernel);
 
+/// Once the body is lowered, moves the work on each element of a map down to
+/// its first use. A store's pieces then take turns in the registers for that.
+void sinkMaps(const KernelState &kernel);
+
 /// Once the body is lowered: what must happen before it, and after it.
 void emitSetUpAndTearDown(KernelState &kernel);
 

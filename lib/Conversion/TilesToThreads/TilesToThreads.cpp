@@ -118,6 +118,8 @@ static LogicalResult lowerKernel(KernelOp op, SymbolTable &symbols) {
   if (failed(lowerBody(kernel)))
     return failure();
   hoistIndexLoads(kernel);
+  if (decisions->tiling.atom->usesTensorMemory())
+    sinkMaps(kernel);
   keepMainLoopRolled(kernel);
   emitSetUpAndTearDown(kernel);
   LLVM::LLVMFuncOp function = replaceByFunction(kernel, symbols);

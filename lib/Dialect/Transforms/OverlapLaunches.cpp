@@ -17,6 +17,9 @@ using namespace mlir;
 using namespace tilegemm;
 using namespace tilegemm::gemm;
 
+/// From here on, the accumulators of four warps take most of their registers.
+static constexpr int kLargeTileElements = 128 * 128;
+
 namespace {
 /// An operand, as a copy loads it.
 struct Loaded {
@@ -156,8 +159,9 @@ static LogicalResult overlapLaunches(KernelOp kernel) {
   // The three roles of tcgen05 would keep the sizes that a prefetch has worked
   // out, and ptxas spills those where the registers are shared tightly.
   const WarpTiling &tiling = decisions->tiling;
-  bool wouldSpill =
-      tiling.atom->usesTensorMemory() && tiling.warps.size() > kWarpgroupWarps;
+  bool wouldSpill = tiling.atom->usesTensorMemory() &&
+                    (tiling.warps.size() > kWarpgroupWarps ||
+                     tiling.tile.m * tiling.tile.n >= kLargeTileElements);
   if (SmallVector<Loaded> operands = operandsOf(work);
       !operands.empty() && &first == work && !wouldSpill) {
     Val depth = depthToPrefetch(e, work, operands, *decisions);
