@@ -445,12 +445,13 @@ static uint32_t lanesOf(NVVM::Tcgen05LdStShape shape, Value words) {
 
 Table::Row Table::tensorMemory() {
   using namespace NVVM;
-  if (auto group = op->getAttrOfType<CTAGroupKindAttr>("group");
-      group && group.getValue() != CTAGroupKind::CTA_1)
-    return std::nullopt;
+  auto blocksOf = [](CTAGroupKind group) -> uint16_t {
+    return group == CTAGroupKind::CTA_2 ? 2 : 1;
+  };
+  auto groupOf = [&](auto op) { return constant(blocksOf(op.getGroup())); };
   auto multiply = [&](auto op, Tcgen05Form form, Value ofA, Value ofB) -> Row {
-    if (op.getCtaGroup() != CTAGroupKind::CTA_1 ||
-        !op.getMatrixA().getType().isInteger(64) ||
+    form.group = blocksOf(op.getCtaGroup());
+    if (!op.getMatrixA().getType().isInteger(64) ||
         op.getCollectorOp() != Tcgen05MMACollectorOp::DISCARD)
       return std::nullopt;
     return perThread<tcgen05Mma>(
@@ -458,14 +459,16 @@ Table::Row Table::tensorMemory() {
          op.getIdesc(), op.getEnableInputD(), ofA, ofB});
   };
   return Switch(op)
-      .Case([](Tcgen05AllocOp op) {
-        return perWarp<allocateColumns>({op.getAddr(), op.getNCols()});
+      .Case([&](Tcgen05AllocOp op) {
+        return perWarp<allocateColumns>(
+            {op.getAddr(), op.getNCols(), groupOf(op)});
       })
-      .Case([](Tcgen05DeallocOp op) {
-        return perWarp<freeColumns>({op.getTaddr(), op.getNCols()});
+      .Case([&](Tcgen05DeallocOp op) {
+        return perWarp<freeColumns>(
+            {op.getTaddr(), op.getNCols(), groupOf(op)});
       })
-      .Case([](Tcgen05RelinquishAllocPermitOp) {
-        return perWarp<relinquishPermit>();
+      .Case([&](Tcgen05RelinquishAllocPermitOp op) {
+        return perWarp<relinquishPermit>(groupOf(op));
       })
       .Case([&](Tcgen05MMAOp op) -> Row {
         std::optional<Tcgen05Kind> kind = ::kindOf(op.getKind());
@@ -477,15 +480,16 @@ Table::Row Table::tensorMemory() {
       .Case([&](Tcgen05MMABlockScaleOp op) {
         return multiply(op, formOf(op), op.getScaleA(), op.getScaleB());
       })
-      .Case([](Tcgen05CpOp op) -> Row {
+      .Case([&](Tcgen05CpOp op) -> Row {
         if (op.getShape() != Tcgen05CpShape::SHAPE_32x128b || op.getSrcFormat())
           return std::nullopt;
-        return perThread<copyToColumns>({op.getTaddr(), op.getSmemDesc()});
+        return perThread<copyToColumns>(
+            {op.getTaddr(), op.getSmemDesc(), groupOf(op)});
       })
-      .Case([](Tcgen05CommitOp op) -> Row {
-        if (op.getMulticastMask())
-          return std::nullopt;
-        return perThread<commitTcgen05>(op.getAddr());
+      .Case([&](Tcgen05CommitOp op) {
+        if (Value ranks = op.getMulticastMask())
+          return perThread<multicastCommit>({op.getAddr(), groupOf(op), ranks});
+        return perThread<commitTcgen05>({op.getAddr(), groupOf(op)});
       })
       .Case([&](Tcgen05FenceOp op) {
         return perThread<fenceTcgen05>(

@@ -25,3 +25,9 @@ int TensorMemoryMap::allocatedColumns() const {
   return static_cast<int>(std::bit_ceil(
       static_cast<unsigned>(std::max(columns, kLeastAllocatedColumns))));
 }
+
+SharedLayout tilegemm::shareOfPair(SharedLayout rhs) {
+  rhs.cols /= kPairBlocks;
+  rhs.width = powerOfTwoDivisor(rhs.lineBytes(), rhs.width);
+  return rhs;
+}

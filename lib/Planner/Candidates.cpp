@@ -7,6 +7,7 @@
 #include "Microscaled.h"
 #include "StreamedLhs.h"
 #include "SummationOrder.h"
+#include "TensorMemoryPlans.h"
 #include "VectorTiles.h"
 #include "tilegemm/Hardware/VectorTiling.h"
 
@@ -298,7 +299,10 @@ void Enumerator::chooseTiling(Plan plan) {
       for (int consumers : consumerCounts(tile, warps)) {
         plan.tiling = {&atom, tile, warps, problem.halves, consumers};
         if (!atom.isVectorMma() || pins.stages) {
-          chooseLoads(plan);
+          for (int blocks : pairings(problem, pins, plan.tiling)) {
+            plan.grid.clusterM = blocks;
+            chooseLoads(plan);
+          }
           continue;
         }
         // These stages are registers, which all later choices depend on.
@@ -356,11 +360,12 @@ void Enumerator::chooseSchedule(Plan plan) {
 
   plan.dependentLaunch = choosesDependentLaunch(target, pins);
   WorkGrid &grid = plan.grid;
+  Grid pairing = {grid.clusterM, 1};
   for (Schedule schedule : schedules) {
     // A pinned split_k=1 asks that K stay whole.
     if (schedule == StreamK && pins.splitK && !pins.schedule)
       continue;
-    std::vector<Grid> clusters = {pins.cluster.value_or(Grid())};
+    std::vector<Grid> clusters = {pins.cluster.value_or(pairing)};
     if (!pins.cluster && (schedule == Persistent || schedule == PingPong) &&
         atom.kind == AtomKind::Wgmma) {
       if (problem.shape.m > grid.tile.m)

@@ -205,6 +205,7 @@ bool Legality::stageOperands(const Problem &problem, Plan &plan) {
                             problem.b, plan.rhsLoad);
     plan.stageBytes += plan.rhs.layout.allocatedBytes();
   }
+  shareRhs(plan);
   return checkHalves(plan);
 }
 
@@ -263,14 +264,20 @@ bool Legality::settleTiling(const Problem &problem, Plan &plan) {
 bool Legality::checkCluster(const Plan &plan) {
   const WorkGrid &grid = plan.grid;
   constexpr Rule kRule = Rule::Cluster;
-  if (grid.clusterSize() > 1 && !target.arch->hasClusters())
-    return reject(kRule, plan, target.arch->name, " has no clusters");
+  if (plan.tiling.atom->usesTensorMemory() && grid.clusterSize() > 1) {
+    if (std::string why = whyNotPaired(plan); !why.empty())
+      return reject(kRule, plan, why);
+  } else if (grid.clusterSize() > 1 && !target.arch->hasClusters()) {
+    return reject(kRule, plan, target.arch->name, " has no clusters",
+                  target.arch->hasTensorMemory ? " but the pairs of tcgen05"
+                                               : "");
+  }
   if (grid.clusterSize() > std::min(kMaxClusterSize, target.smCount))
     return reject(kRule, plan, "a cluster has at most ",
                   std::min(kMaxClusterSize, target.smCount), " blocks");
 
   int sharing = grid.clusterM * grid.clusterN;
-  if (sharing == 1)
+  if (sharing == 1 || isPaired(plan))
     return true;
   if (!keepsKWhole(grid.schedule))
     return reject(kRule, plan, "a multicast cluster cannot also split K");

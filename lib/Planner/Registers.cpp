@@ -132,12 +132,24 @@ static bool widensFp8(const Staging &staging) {
 static int marginOfTcgen05(const Plan &plan, bool hasEpilogueInputs) {
   // ptxas loads partial sums while accumulators still come from tensor memory.
   int margin = plan.grid.usesWorkspace() ? 32 : 8;
-  if (!hasEpilogueInputs)
-    return margin;
-  // The epilogue of such a result is in f64, and ptxas widens all sums at once.
+  // Any epilogue of such a result is in f64. With inputs, ptxas widens all sums
+  // at once.
   if (plan.result.matrix.type == ElementType::S32)
-    margin += accumulatorRegisters(plan.tiling) * 2;
-  return margin + (plan.result.load == Load::Realign) * 24;
+    margin += hasEpilogueInputs ? 2 * accumulatorRegisters(plan.tiling) : 16;
+  if (hasEpilogueInputs)
+    margin += plan.result.method == CopyMethod::Tma ? 8 : 32;
+  return margin;
+}
+
+/// Beside two warpgroups of consumers, the producer of tcgen05 has too few
+/// registers to transpose codes of 4 or 8 bits.
+static bool overloadsProducer(const Plan &plan) {
+  auto transposesCodes = [](const Staging &staging) {
+    return bitsOf(staging.matrix.type) <= 8 &&
+           staging.matrix.major != staging.layout.major;
+  };
+  return plan.tiling.warps.size() > kWarpgroupWarps &&
+         (transposesCodes(plan.lhs) || transposesCodes(plan.rhs));
 }
 
 // The margins are set by what ptxas 13.0 reports for plans drawn at random.
@@ -158,9 +170,10 @@ bool tilegemm::risksSpills(const Plan &plan, const Arch &arch,
   if (plan.packsLhs() && plan.registers + workLoopRegisters(plan) + 16 > limit)
     return true;
   if (tiling.atom->usesTensorMemory())
-    return plan.registers + workLoopRegisters(plan) +
-               marginOfTcgen05(plan, hasEpilogueInputs) >
-           registerLimit(plan);
+    return overloadsProducer(plan) ||
+           plan.registers + workLoopRegisters(plan) +
+                   marginOfTcgen05(plan, hasEpilogueInputs) >
+               registerLimit(plan);
   if (tiling.atom->readsShared())
     return false;
   int margin = widensFp8(plan.lhs) || widensFp8(plan.rhs) ? 4 : 0;

@@ -99,6 +99,11 @@ double tilegemm::multiplyRate(const Target &target, const Atom &atom,
   return atom.rate * target.mmaRate * share;
 }
 
+/// The columns of the rhs that a block stages.
+static int64_t stagedColumns(const Plan &plan) {
+  return isPaired(plan) ? plan.rhs.layout.cols : plan.tiling.tile.n;
+}
+
 static double sharedMemoryBytes(const Plan &plan) {
   const auto &[atom, tile, warps, halves, consumers] = plan.tiling;
   if (atom->isVector())
@@ -107,7 +112,8 @@ static double sharedMemoryBytes(const Plan &plan) {
   int lhsReaders = atom->usesTensorMemory() ? 1 : warps.n;
   return double(tile.m * (1 + lhsReaders) * tile.k) *
              bytesOf(plan.packsLhs() ? plan.lhs.layout.type : atom->a) +
-         double(tile.n * (1 + rhsReaders) * tile.k) * bytesOf(atom->a);
+         double(stagedColumns(plan) * (1 + rhsReaders) * tile.k) *
+             bytesOf(atom->a);
 }
 
 /// Sets the times of a step with the atom vector_mma.
@@ -144,8 +150,8 @@ StepCost tilegemm::stepCost(const Shape &shape, const Target &target,
   double portBytes = 0, boxLines = 0, used = 0, wasted = 0;
   for (auto [staging, alongK, size, across, sharers] :
        {std::tuple(plan.lhs, Major::Row, shape.m, tile.m, plan.grid.clusterN),
-        std::tuple(plan.rhs, Major::Column, shape.n, tile.n,
-                   plan.grid.clusterM)}) {
+        std::tuple(plan.rhs, Major::Column, shape.n, stagedColumns(plan),
+                   isPaired(plan) ? 1 : plan.grid.clusterM)}) {
     const MatrixTraits &matrix = staging.matrix;
     auto rows = double(std::min(across, size)),
          depth = double(std::min(tile.k, shape.k));
@@ -245,8 +251,8 @@ StepCost tilegemm::stepCost(const Shape &shape, const Target &target,
   // once.
   bool releasesLate = !plan.promotes || !atom->readsShared();
   if (!plan.copiesThroughRegisters())
-    cost.waitClocks = (c.ringLatency + portBytes / c.fillRate +
-                       !releasesLate * cost.smClocks) /
+    cost.waitClocks = (c.ringLatency + forwardingClocks(plan) +
+                       portBytes / c.fillRate + !releasesLate * cost.smClocks) /
                       (plan.stages - releasesLate);
   else if (plan.hasProducer())
     cost.waitClocks =

@@ -22,7 +22,7 @@
 // CHECK-COUNT-2: gemm.copy_tma
 
 func.func @product(%a: memref<512x512xf16>, %b: memref<512x512xf16>, %c: memref<512x512xf16>) {
-  gemm.matmul %a, %b into %c {config = #gemm.config<"tile=128x128x64,schedule=persistent">}
+  gemm.matmul %a, %b into %c {config = #gemm.config<"tile=128x128x64,cluster=1x1,schedule=persistent">}
       : memref<512x512xf16>, memref<512x512xf16> into memref<512x512xf16>
   return
 }

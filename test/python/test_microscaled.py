@@ -120,12 +120,15 @@ def test_the_emulator_refuses_a_negative_scale(target):
 @each_format
 @pytest.mark.parametrize("target", ["sm_100f"])
 @pytest.mark.parametrize("tiled", [(), MICROSCALES], ids=["plain", "tiled"])
-@pytest.mark.parametrize("tiling", ["128x256,warps=4x2", "256x128,warps=8x1", "128x144,warps=4x1"])
-def test_scales_take_many_turns_in_tensor_memory(backend, target, name, tiled, tiling):
-    """The first two tiles leave room for only one buffer of accumulators."""
-    tile = tiling.replace(",", "x128," if name == "mxfp8" else "x256,")
-    config = f"tile={tile},swap=0,schedule=persistent,stages=2"
-    layer_of(name, target, (264, 296, 672), tiled=tiled, config=config, sm_count=1).check(backend)
+@pytest.mark.parametrize(
+    ("tile", "blocks"), [("128x256", 1), ("256x128", 1), ("128x256", 2), ("128x144", 1)]
+)
+def test_scales_take_many_turns_in_tensor_memory(backend, target, name, tiled, tile, blocks):
+    """Only the last tile leaves room for two buffers of accumulators."""
+    tile += "x128" if name == "mxfp8" else "x256"
+    config = f"tile={tile},swap=0,cluster={blocks}x1,schedule=persistent,stages=2"
+    layer = layer_of(name, target, (264, 296, 672), tiled=tiled, config=config, sm_count=blocks)
+    layer.check(backend)
 
 
 @pytest.mark.kernel
@@ -265,7 +268,7 @@ def test_scaled_atoms_are_opted_into(name, atom):
     [
         "--microscaled nvfp4 --scales tensor --layout tn",
         "--microscaled mxfp8 --b-dtype e2m1 --m-groups 3 --activation swiglu_oai --with a_rows",
-        "--microscaled mxfp8 --tiled-scales --m-groups 3 --with a_rows --dynamic",
+        "--microscaled mxfp8-tiled --m-groups 3 --with a_rows --dynamic",
     ],
 )
 def test_the_tools_check_them(target, flags):

@@ -48,7 +48,7 @@ def from_triton(tmp_path, monkeypatch):
 
     from support import gluon_kernel, triton_kernel
 
-    def compile_(name, version, types, **constants):
+    def compile_(name, version, types, blocks=1, **constants):
         is_gluon = hasattr(gluon_kernel, name)
         function = getattr(gluon_kernel if is_gluon else triton_kernel, name)
         source = GluonASTSource if is_gluon else triton.compiler.ASTSource
@@ -58,6 +58,7 @@ def from_triton(tmp_path, monkeypatch):
         kernel = triton.compile(
             source(function, signature, constants, aligned),
             target=triton.backends.compiler.GPUTarget("cuda", version, 32),
+            options={"num_ctas": blocks},
         )
         body = foreign.body_of_llvm_ir(kernel.asm["llir"], tmp_path)
         return body, 32 * kernel.metadata.num_warps, kernel.metadata.shared
@@ -136,6 +137,15 @@ def test_tritons_copy_of_scales_is_exact(tmp_path, from_triton):
     body, *launch = from_triton("product_of_copied_scales", 100, types)
     assert "nvvm.tcgen05.cp" in body
     assert_right(tmp_path, foreign.module_of(body, "sm_100f", atom, (128, 128, 128), *launch))
+
+
+@pytest.mark.parametrize("n", [64, 256])
+def test_tritons_pair_of_blocks_is_exact(tmp_path, from_triton, n):
+    atom = Atom("", "bf16", "bf16", "f32", "")
+    body, *launch = from_triton("paired_product", 100, ("bf16", "bf16", "f32"), blocks=2, n=n)
+    assert "ctaGroup = #nvvm.cta_group<cta_2>" in body
+    module = foreign.module_of(body, "sm_100f", atom, (256, n, 64), *launch, blocks=2)
+    assert_right(tmp_path, module)
 
 
 def from_cute(name):
@@ -257,13 +267,17 @@ def test_f64_registers_lie_as_cute_says(tmp_path):
     assert_right(tmp_path, foreign.module_of("\n".join(lines), "sm_90a", atom, (16, 8, 4), 32))
 
 
-def constants_of(target, atom, layout, tile):
-    """The integers in our own kernel."""
+def our_kernel(target, atom, layout, tile, blocks=1):
     flags = f"--dtype={atom.a}", f"--b-dtype={atom.b}", f"--layout={layout}", f"--target={target}"
     if atom.scale:
         flags = *flags, f"--microscaled={'nvfp4' if atom.scale == 'e4m3' else 'mxfp8'}"
-    config = f"--config=atom=tcgen05,tile={tile},warps=4x1,swap=0"
-    text = commands.run("gemm-compile", "--shape=512x512x512", *flags, config, "--emit=mlir").stdout
+    config = f"--config=atom=tcgen05,tile={tile},warps=4x1,swap=0,cluster={blocks}x1"
+    return commands.run("gemm-compile", "--shape=512x512x512", *flags, config, "--emit=mlir").stdout
+
+
+def constants_of(*kernel):
+    """The integers in our own kernel."""
+    text = our_kernel(*kernel)
     return {int(number) % 2**64 for number in re.findall(r"arith.constant (-?\d+) : i", text)}
 
 
@@ -278,6 +292,23 @@ def test_instruction_descriptors_are_cutes(target, atom):
 def test_scaled_instruction_descriptors_are_cutes(target, atom):
     wanted = from_cute(f"instructions {atom.name} {atom.a} {atom.b}").split()
     assert {int(bits, 16) for bits in wanted} <= constants_of(target, atom, "nt", "128x48x128")
+
+
+@pytest.mark.parametrize(
+    "atom", [Atom("", "bf16", "bf16", "f32", ""), Atom("", "e2m1", "e2m1", "f32", "e4m3")]
+)
+def test_a_pairs_instruction_descriptors_are_cutes(atom):
+    wanted = int(from_cute(f"paired {atom.a}"), 16)
+    assert wanted in constants_of("sm_100f", atom, "nt", "128x96x64", 2)
+
+
+def test_each_block_of_a_pair_has_the_scales_of_a_lone_one():
+    """So CuTe says, for shared and for tensor memory. Triton has no pairs with scales."""
+    assert from_cute("scales_of_block 2") == from_cute("scales_of_block 1")
+    atom = Atom("", "e4m3", "e4m3", "f32", "e8m0")
+    for blocks in 1, 2:
+        text = our_kernel("sm_100f", atom, "nt", "128x192x128", blocks)
+        assert 512 * text.count("nvvm.tcgen05.cp") == int(from_cute("scale_bytes_of_block"))
 
 
 def test_tiled_scales_lie_as_cute_says():

@@ -27,6 +27,7 @@ FAMILIES = {
 # Where TMA may feed mma.sync.
 TMA_RINGS = ("sm_90a", "sm_120f")
 SCHEDULES = ("data_parallel", "persistent", "split_k", "stream_k")
+TF32 = {"dtype": "tf32", "b_dtype": "tf32", "out_dtype": "f32"}
 MIXED_TYPES = (("s8", "u8"), ("u4", "s4"), ("s4", "s8"), FP8, ("e5m2", "f16"), ("bf16", "f16"))
 
 # Hypothesis favours small numbers, and each example costs a compilation. So it supplies a seeded
@@ -271,6 +272,49 @@ def test_any_layer_by_two_teams(backend, target, form, blocks, rng):
     check_some_candidate(rng, backend, layer, "schedule=ping_pong")
 
 
+def draw_microscales(rng, layer):
+    codes = [rng.choice(["e2m1", *FP8]) for _ in "ab"] if rng.random() < 0.5 else ["e2m1"] * 2
+    # A gate would cut tiled scales of B within a chunk.
+    tileable = MICROSCALES[: 1 if layer.activation == "swiglu" else 2]
+    return replace(
+        layer,
+        dtype=codes[0],
+        b_dtype=codes[1],
+        out_dtype=layer.out_dtype.replace("s32", "f32"),
+        microscales=rng.choice(["e8m0", "e4m3"]) if codes == ["e2m1"] * 2 else "e8m0",
+        microscale_views=tuple(draw_view(rng, awkward=rng.random() < 0.4) for _ in "ab"),
+        tiled=tuple(name for name in tileable if rng.random() < 0.5),
+    )
+
+
+def check_any_candidate(rng, backend, layer):
+    try:
+        layer = replace(layer, config=rng.choice(layer.candidates()))
+    except ValueError as error:
+        assume("can be read in two ways" not in str(error))
+        raise
+    note(repr(layer))
+    layer.check(backend)
+
+
+@pytest.mark.parametrize("target", ["sm_100f"])
+@pytest.mark.parametrize("form", ["dense", "batch", "rows", "k", "list"])
+@given(rng=randoms)
+def test_any_layer_by_pairs_of_blocks(backend, target, form, rng):
+    schedule = rng.choice(["persistent", "data_parallel"])
+    layer = draw_layer(rng, backend, target, form, schedule)
+    assume(form != "list" or any(m * n for m, n, _ in layer.groups))
+    layer = draw_epilogue(rng, layer, blocks=False)
+    if form != "k" and rng.random() < 0.4:
+        layer = draw_microscales(rng, layer)
+    elif layer.dtype in ("f32", "f64", *INTEGERS):
+        is_integer = layer.dtype in INTEGERS and backend.runs("sm_100a")
+        layer = replace(layer, target="sm_100a") if is_integer else replace(layer, **TF32)
+    swap = layer.activation == "swiglu" or rng.random() < 0.5
+    pins = f"swap={int(swap)},cluster={'1x2' if swap else '2x1'},schedule={schedule},atom=tcgen05"
+    check_any_candidate(rng, backend, replace(layer, config=pins))
+
+
 @pytest.mark.parametrize("target", TMA_RINGS)
 @pytest.mark.parametrize("schedule", SCHEDULES)
 @given(rng=randoms)
@@ -290,24 +334,11 @@ def test_any_microscaled_layer(backend, target, form, rng):
     schedule = rng.choice(SCHEDULES)
     layer = draw_layer(rng, backend, "sm_80", form, schedule)
     assume(form != "list" or any(m * n for m, n, _ in layer.groups))
-    codes = [rng.choice(["e2m1", *FP8]) for _ in "ab"] if rng.random() < 0.5 else ["e2m1"] * 2
-    layer = replace(
-        draw_epilogue(rng, replace(layer, dtype="e4m3", out_dtype="f32"), blocks=False),
-        target=target,
-        dtype=codes[0],
-        b_dtype=codes[1],
-        microscales=rng.choice(["e8m0", "e4m3"]) if codes == ["e2m1"] * 2 else "e8m0",
-        microscale_views=tuple(draw_view(rng, awkward=rng.random() < 0.4) for _ in "ab"),
-    )
-    # A gate would cut tiled scales of B within a chunk.
-    tileable = MICROSCALES[: 1 if layer.activation == "swiglu" else 2]
-    layer = replace(layer, tiled=tuple(name for name in tileable if rng.random() < 0.5))
+    layer = draw_epilogue(rng, replace(layer, dtype="e4m3", out_dtype="f32"), blocks=False)
+    layer = draw_microscales(rng, replace(layer, target=target))
     pins = [f"schedule={schedule}", *["split_k=3"] * (schedule == "split_k")]
     if target in TCGEN05:
         pins.append("atom=tcgen05")
     if target in TMA_RINGS:
         pins.append(f"main_loop={rng.choice(['multistage', 'warp_specialized'])}")
-    layer = replace(layer, config=",".join(pins))
-    layer = replace(layer, config=rng.choice(layer.candidates()))
-    note(repr(layer))
-    layer.check(backend)
+    check_any_candidate(rng, backend, replace(layer, config=",".join(pins)))

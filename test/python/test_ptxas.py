@@ -256,10 +256,17 @@ def test_microscales(tmp_path, target, name, dtype, shape, flags):
 @pytest.mark.parametrize("target", ["sm_100f", "sm_100a", "sm_120f"])
 @pytest.mark.parametrize("flags", ["", "--dynamic --m-groups 32 --activation swiglu"])
 def test_tiled_scales(tmp_path, target, flags):
-    flags = f"--microscaled nvfp4 --tiled-scales {flags}"
+    flags = f"--microscaled nvfp4-tiled {flags}"
     ptx = assemble(tmp_path, target, "8192x4096x4096", "e2m1", "nt", flags=flags)
     # Groups may start within a chunk, so threads copy the scales of their rows.
     assert ("cp.async.ca" in ptx) == (target == "sm_120f" or "groups" in flags)
+
+
+@pytest.mark.parametrize("target", ["sm_100f", "sm_100a"])
+@pytest.mark.parametrize(("dtype", "flags"), [("bf16", ""), ("e2m1", "--microscaled nvfp4")])
+def test_pairs_of_blocks(tmp_path, target, dtype, flags):
+    ptx = assemble(tmp_path, target, "4096x4096x4096", dtype, "nt", "swap=0,cluster=2x1", flags)
+    assert set(re.findall(r"cta_group::(\d)", ptx)) == {"2"}
 
 
 @pytest.mark.parametrize("target", ["sm_120f", "sm_120a"])

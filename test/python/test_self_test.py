@@ -31,7 +31,8 @@ def test_every_atom_passes_in_every_main_loop():
 def test_tcgen05_is_among_them():
     rows = rows_of(commands.run("gemm-run", "--self-test", "--emulate", "--target=sm_100a").stdout)
     assert rows["sm_100a", "m128nNk32", "s8 into s32", "warp_specialized"] == "ok"
-    for atom, inputs in ("m128nNk64_nv", "nvfp4"), ("m128nNk32_mx", "mxfp8, tiled"):
+    assert rows["sm_100a", "m128nNk16", "bf16 into f32, pairs", "warp_specialized"] == "ok"
+    for atom, inputs in ("m128nNk64_nv", "nvfp4"), ("m128nNk32_mx", "mxfp8, tiled, pairs"):
         assert rows["sm_100a", atom, inputs, "warp_specialized"] == "ok"
 
 

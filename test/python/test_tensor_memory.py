@@ -1,5 +1,6 @@
 """Products by tcgen05, and the emulator's rules for tensor memory."""
 
+import functools
 import re
 
 import numpy as np
@@ -34,7 +35,12 @@ def test_only_its_targets_opt_into_tcgen05():
         ("tile=256x256x64", "columns of tensor memory, and there are 512"),
         ("atom=tcgen05,tile=64x64x64", "not a multiple of the atom"),
         ("schedule=ping_pong", "ping_pong needs wgmma"),
-        ("cluster=2x1", "sm_100f has no clusters"),
+        ("cluster=2x1,atom=mma", "sm_100f has no clusters but the pairs of tcgen05"),
+        ("cluster=4x1", "the only cluster of tcgen05 is a pair"),
+        ("cluster=2x1,swap=1", "the only cluster of tcgen05 is a pair"),
+        ("schedule=cluster_split_k", "the only cluster of tcgen05 is a pair"),
+        ("cluster=2x1,swap=0,schedule=stream_k", "a pair of blocks cannot also split K"),
+        ("cluster=2x1,swap=0,tile=128x48x64", "needs its N to be a multiple of 32"),
         ("atom=tcgen05,main_loop=multistage", "does not take main_loop=multistage"),
     ],
 )
@@ -50,7 +56,7 @@ def test_configs_that_cannot_work(config, complaint):
     "tiling", ["128x16x64", "128x256x64,warps=4x2", "256x80x32,warps=4x1", "256x128x64,warps=8x1"]
 )
 def test_buffers_take_many_turns(backend, target, layout, tiling):
-    config = f"tile={tiling},swap=0,schedule=persistent,stages=2"
+    config = f"tile={tiling},swap=0,cluster=1x1,schedule=persistent,stages=2"
     product = Product((520, 296, 200), target, out_dtype="f32", config=config, sm_count=1)
     product.with_layout(layout).check(backend)
 
@@ -63,30 +69,64 @@ def test_an_empty_k_leaves_nothing_of_the_tile_before(backend, target):
     Layer((128, 32, 200), target, a=View("t"), config=config, sm_count=1, **groups).check(backend)
 
 
-def test_a_kernels_own_first_accumulators_are_added():
+def test_large_products_are_paired():
+    large = plan("sm_100f")
+    assert large["cluster"] == ([1, 2] if large["swap"] else [2, 1])
+    assert plan("sm_100f", config=large["config"])["config"] == large["config"]
+    # Each block stages half of B, so the ring can be deeper.
+    stages = [
+        plan("sm_100f", config=f"tile=128x256x64,swap=0,schedule=persistent,cluster={own}")[
+            "stages"
+        ]
+        for own in ("1x1", "2x1")
+    ]
+    assert stages[0] < stages[1]
+
+
+@pytest.mark.kernel
+@pytest.mark.parametrize("target", ["sm_100f"])
+@pytest.mark.parametrize("layout", ["nt", "nn", "tn"])
+@pytest.mark.parametrize(
+    "tiling", ["128x32x64", "128x256x64,warps=4x2", "256x96x32,warps=4x1", "256x128x64,warps=8x1"]
+)
+def test_pairs_take_many_turns(backend, target, layout, tiling):
+    """The last pair's second block has no rows, and at times no columns of B."""
+    config = f"tile={tiling},swap=0,cluster=2x1,schedule=persistent,stages=2"
+    product = Product((520, 296, 200), target, out_dtype="f32", config=config, sm_count=2)
+    product.with_layout(layout).check(backend)
+
+
+@pytest.mark.parametrize("blocks", [1, 2])
+def test_a_kernels_own_first_accumulators_are_added(blocks):
+    """Its work has only half of the rows, so a pair's second block must store nothing."""
     source = """
+    !a = memref<256x128xf16>
+    !c = memref<256x32xf32>
     !sums = !gemm.tile<128x32xf32>
-    gemm.kernel @from_c(%a: memref<128x128xf16>, %b: memref<128x32xf16>, %c: memref<128x32xf32>) {
+    gemm.kernel @from_c(%a: !a, %b: memref<128x32xf16>, %c: !c) {
       %c32 = arith.constant 32 : index
       %c128 = arith.constant 128 : index
       gemm.for_each_work (%row, %col, %begin, %end) in (%c128, %c32, %c128) tile [128, 32, 32] {
-        %first = gemm.load %c[%row, %col] block [1, 1] : memref<128x32xf32> -> !sums
+        %first = gemm.load %c[%row, %col] block [1, 1] : !c -> !sums
         %last = scf.for %k = %begin to %end step %c32 iter_args(%sums = %first) -> !sums {
-          %x = gemm.copy %a[%row, %k] : memref<128x128xf16> -> !gemm.shared<128x32xf16>
+          %x = gemm.copy %a[%row, %k] : !a -> !gemm.shared<128x32xf16>
           %y = gemm.copy %b[%k, %col] : memref<128x32xf16> -> !gemm.shared<32x32xf16>
           %next = gemm.dot %x, %y, %sums
               : !gemm.shared<128x32xf16>, !gemm.shared<32x32xf16> -> !sums
           scf.yield %next : !sums
         }
-        gemm.store %last, %c[%row, %col] : !sums, memref<128x32xf32>
+        gemm.store %last, %c[%row, %col] : !sums, !c
       }
     }"""
     rng = np.random.default_rng(0)
-    a, b, c = (rng.integers(-3, 4, shape) for shape in ((128, 128), (128, 32), (128, 32)))
+    a, b, c = (rng.integers(-3, 4, shape) for shape in ((256, 128), (128, 32), (256, 32)))
     out = c.astype(np.float32)
-    kernel = tilegemm.compile(source, target="sm_100f", config="atom=tcgen05", emulate=True)
+    kernel = tilegemm.compile(
+        source, target="sm_100f", config=f"atom=tcgen05,cluster={blocks}x1", emulate=True
+    )
     kernel(a.astype(np.float16), b.astype(np.float16), out)
-    np.testing.assert_array_equal(out, a @ b + c)
+    c[:128] += a[:128] @ b
+    np.testing.assert_array_equal(out, c)
 
 
 @pytest.fixture(scope="module")
@@ -268,3 +308,92 @@ SCALED_BREACHES = {
 def test_each_breach_with_scales_is_caught(tmp_path, scaled_kernel, breach):
     edit, complaint = SCALED_BREACHES[breach]
     assert re.search(complaint, verdict(tmp_path, edit(scaled_kernel)))
+
+
+@pytest.fixture(scope="module")
+def paired_kernel():
+    """One pair takes four tiles."""
+    problem = "--shape=256x128x256", "--layout=nt", "--target=sm_100f", "--sm-count=2"
+    config = "--config=tile=128x32x64,warps=4x1,swap=0,stages=2,schedule=persistent,cluster=2x1"
+    return commands.run("gemm-compile", *problem, config, "--emit=mlir").stdout
+
+
+def test_the_paired_kernel_passes_as_it_is(tmp_path, paired_kernel):
+    assert "check passed" in verdict(tmp_path, paired_kernel)
+
+
+def in_turn(*edits):
+    return lambda text: functools.reduce(lambda text, edit: edit(text), edits, text)
+
+
+def by_rank(first, second):
+    """An i32 that differs between the blocks."""
+    return lambda _: (
+        f"""scf.execute_region -> i32 {{
+        %rank = nvvm.read.ptx.sreg.cluster.ctarank : i32
+        %is_second = arith.trunci %rank : i32 to i1
+        %first = arith.constant {first} : i32
+        %second = arith.constant {second} : i32
+        %own = arith.select %is_second, %second, %first : i32
+        scf.yield %own : i32
+    }}"""
+    )
+
+
+def with_ranks_exchanged(text):
+    """The blocks change places, both where they read their ranks and where they name one."""
+
+    def other(rank):
+        return f"""scf.execute_region -> i32 {{
+            %one = arith.constant 1 : i32
+            %other = arith.xori {rank}, %one : i32
+            scf.yield %other : i32
+        }}"""
+
+    text = re.sub(
+        r"(%\w+) = (nvvm\.read\.ptx\.sreg\.cluster\.ctarank.*)",
+        lambda op: f"%rank{op.start()} = {op[2]}\n{op[1]} = {other(f'%rank{op.start()}')}",
+        text,
+    )
+    return with_operand(r"nvvm\.mapa", 1, other)(text)
+
+
+MMA = r"nvvm\.tcgen05\.mma"
+# The descriptor of its multiplies.
+PAIRED = 0x10080010
+PAIRED_BREACHES = {
+    "two groups": (
+        replacing("ctaGroup = #nvvm.cta_group<cta_2>", "ctaGroup = #nvvm.cta_group<cta_1>"),
+        "a kernel keeps to one",
+    ),
+    "no cluster": (replacing("cluster_m = 2", "cluster_m = 1"), "is in no cluster of two"),
+    "no meeting before the allocation": (
+        in_turn(without(r"nvvm\.cluster\.arrive", 0), without(r"nvvm\.cluster\.wait", 0)),
+        "may not have started",
+    ),
+    "unequal requests": (
+        with_operand(r"nvvm\.tcgen05\.alloc", 1, by_rank(64, 128)),
+        "and the other block of its pair",
+    ),
+    "no meeting before the columns are freed": (
+        without(r"gemm\.mbarrier_wait", -1),
+        "of the other block may still be using",
+    ),
+    "the second block issues": (with_ranks_exchanged, "only the first block of a pair may issue"),
+    "the M of one block": (with_operand(MMA, 3, constant(PAIRED ^ 24 << 24)), "128 for each block"),
+    "an N of 24": (with_operand(MMA, 3, constant(PAIRED ^ 7 << 17)), "N of 24 is illegal"),
+    "commits to one block": (
+        replacing(r", multicast_mask = %\w+(.*), i16", r"\1"),
+        "deadlock",
+    ),
+    "no wait for the second block's stage": (
+        without(r"gemm\.mbarrier_wait", 2),
+        "race|check failed|arrives 1 times",
+    ),
+}
+
+
+@pytest.mark.parametrize("breach", PAIRED_BREACHES)
+def test_each_breach_of_a_pair_is_caught(tmp_path, paired_kernel, breach):
+    edit, complaint = PAIRED_BREACHES[breach]
+    assert re.search(complaint, verdict(tmp_path, edit(paired_kernel)))

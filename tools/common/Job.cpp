@@ -80,13 +80,11 @@ KernelFlags::KernelFlags()
                   cl::desc("How the weights' codes lie along K\n(default "
                            "interleaved, if K and the layout allow it)")),
       microscaled(
-          "microscaled", cl::value_desc("mxfp8|mxfp4|nvfp4"),
+          "microscaled", cl::value_desc("format"),
           cl::desc(
-              "A and B both hold codes with microscales. With an MX format,"
-              "\n--dtype and --b-dtype may be e4m3, e5m2 or e2m1")),
-      tiledScales(
-          "tiled-scales",
-          cl::desc("The microscales are in the order that tcgen05 reads")),
+              "A and B are mxfp8, mxfp4 or nvfp4. With an MX format, --dtype"
+              "\nand --b-dtype may be e4m3, e5m2 or e2m1. With -tiled after it,"
+              "\nthe scales are in the order that tcgen05 reads")),
       batch("batch", cl::value_desc("count"),
             cl::desc("So many products of this shape")),
       mGroups("m-groups", cl::value_desc("count"),
@@ -137,7 +135,7 @@ KernelFlags::KernelFlags()
            &weightOrder, &batch,    &mGroups,    &kGroups,     &alpha,
            &beta,        &bias,     &activation, &scales,      &with,
            &fastAccum,   &dynamic,  &target,     &smCount,     &config,
-           &tuning,      &strict,   &onGpu,      &microscaled, &batchInvariant, &tiledScales})
+           &tuning,      &strict,   &onGpu,      &microscaled, &batchInvariant})
     flag->addCategory(kernelCategory());
 }
 
@@ -147,7 +145,7 @@ static Status readSource(const KernelFlags &flags, Job &job) {
            &flags.outDtype, &flags.weights, &flags.groupSize, &flags.zeroPoint,
            &flags.weightOrder, &flags.alpha, &flags.beta, &flags.bias,
            &flags.activation, &flags.scales, &flags.with, &flags.fastAccum,
-           &flags.dynamic, &flags.microscaled, &flags.tiledScales})
+           &flags.dynamic, &flags.microscaled})
     if (flag->getNumOccurrences())
       return makeError(
           "--", flag->ArgStr.str(), " does not apply to a file, ",

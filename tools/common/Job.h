@@ -26,7 +26,6 @@ struct KernelFlags {
   DecimalFlag<int64_t> groupSize;
   llvm::cl::opt<bool> zeroPoint;
   llvm::cl::opt<std::string> weightOrder, microscaled;
-  llvm::cl::opt<bool> tiledScales;
   DecimalFlag<int64_t> batch, mGroups, kGroups;
   llvm::cl::opt<double> alpha, beta;
   llvm::cl::opt<std::string> bias, activation, scales, with;

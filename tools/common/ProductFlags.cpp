@@ -106,8 +106,11 @@ static Result<std::set<Part>> readWith(const KernelFlags &flags) {
 /// codes do, unless they are tiled.
 static Result<Problem> microscaledProblem(const KernelFlags &flags) {
   using enum ElementType;
-  TILEGEMM_TRY_ASSIGN(std::string format,
-                      wordOf(flags.microscaled, {"mxfp8", "mxfp4", "nvfp4"}));
+  TILEGEMM_TRY_ASSIGN(
+      std::string word,
+      wordOf(flags.microscaled, {"mxfp8", "mxfp4", "nvfp4", "mxfp8-tiled",
+                                 "mxfp4-tiled", "nvfp4-tiled"}));
+  auto [format, order] = llvm::StringRef(word).split('-');
   if (flags.weights.getNumOccurrences())
     return makeError(
         "--microscaled is for A and B, and --weights for B alone; drop one");
@@ -120,6 +123,7 @@ static Result<Problem> microscaledProblem(const KernelFlags &flags) {
                       denseProblem({}, layoutOf(flags), a, b, storageOf(c)));
   TILEGEMM_TRY_ASSIGN(problem.accumulator, typeOf(flags.accDtype, F32));
   MatrixTraits scales = {format == "nvfp4" ? E4M3 : E8M0};
+  scales.isTiled = !order.empty();
   problem.microscales = {scales, scales};
   TILEGEMM_TRY(checkTypes(problem));
   return problem;
@@ -130,8 +134,6 @@ static Result<Problem> bareProblem(const KernelFlags &flags,
                                    const std::optional<Weights> &weights) {
   if (flags.microscaled.getNumOccurrences())
     return microscaledProblem(flags);
-  if (flags.tiledScales)
-    return makeError("--tiled-scales is only for --microscaled");
   TILEGEMM_TRY_ASSIGN(auto a, typeOf(flags.dtype, ElementType::F16));
   TILEGEMM_TRY_ASSIGN(auto b,
                       typeOf(flags.bDtype, weights ? weights->codes : a));
@@ -166,6 +168,9 @@ private:
   void add(Part part, ElementType type, std::array<int64_t, 2> own,
            bool isStack, bool isTransposed = false);
   Argument argumentOf(Part part);
+  bool hasTiledScales() const {
+    return bare.microscales && bare.microscales->a.isTiled;
+  }
 
   const KernelFlags &flags;
   const GivenSizes &sizes;
@@ -183,7 +188,7 @@ Shape CallBuilder::withStandIns(Shape shape) const {
   constexpr int64_t kOdd = 2 * kScaleBlock + 1;
   if (shape.n == kDynamic && isGated(activation))
     shape.n =
-        2 * kOdd * (scales == "block" || flags.tiledScales ? kScaleBlock : 1);
+        2 * kOdd * (scales == "block" || hasTiledScales() ? kScaleBlock : 1);
   if (shape.k == kDynamic && weights && weights->isInterleaved)
     shape.k = kOdd * codesPerChunk(weights->codes);
   if (shape.k == kDynamic && bare.microscales)
@@ -253,12 +258,11 @@ void CallBuilder::addMember(const Shape &shape) {
     ElementType type = bare.microscales->a.type;
     auto addScales = [&](Part part, bool isStack, bool isTransposed) {
       ArgumentSpec spec = {
-          .traits = {type}, .part = part, .isTiled = flags.tiledScales};
+          .traits = {type}, .part = part, .isTiled = hasTiledScales()};
       add(part, type, spec.indexing().sizesIn({shape}), isStack, isTransposed);
     };
-    addScales(Part::MicroscaleA, !cutsM,
-              layout[0] == 't' && !flags.tiledScales);
-    addScales(Part::MicroscaleB, true, layout[1] == 't' || flags.tiledScales);
+    addScales(Part::MicroscaleA, !cutsM, layout[0] == 't' && !hasTiledScales());
+    addScales(Part::MicroscaleB, true, layout[1] == 't' || hasTiledScales());
   }
   if (scales == "block") {
     add(Part::ScaleA, F32, infoOf(Part::ScaleA).indexing.sizesIn({shape}),

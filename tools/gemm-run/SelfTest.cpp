@@ -33,6 +33,8 @@ struct Case {
   std::string atom, inputs;
   MainLoop loop;
   std::vector<std::string> flags;
+  /// What follows the atom and the main loop in its config.
+  std::string pins = {};
 };
 
 /// How a child process ended, and all that it printed.
@@ -65,7 +67,7 @@ static std::vector<Case> casesOf(const Atom &atom, const Arch &arch) {
       return {plain};
     Case tiled = plain;
     tiled.inputs += ", tiled";
-    tiled.flags.emplace_back("--tiled-scales");
+    tiled.flags.back() += "-tiled";
     return {plain, tiled};
   }
   // The atom vector widens integers to its own type.
@@ -84,6 +86,9 @@ static Shape shapeFor(const Atom &atom, bool emulates) {
   // Most GPUs would take too long over these.
   if (!emulates && (atom.kind == AtomKind::Fma || atom.a == ElementType::F64))
     shape = {1000, 1024, 1024};
+  // Each block of a pair has rows, and TMA takes the scales of both operands.
+  if (emulates && atom.usesTensorMemory())
+    shape = {200, 128, 1024};
   if (atom.isVector())
     shape.m = 1;
   return shape;
@@ -94,7 +99,19 @@ static std::string configOf(const Case &own, const Arch &arch) {
   std::string atom =
       own.atom.empty() && arch.hasTensorMemory ? "mma" : own.atom;
   return concat(atom.empty() ? "" : concat("atom=", atom, ","),
-                "main_loop=", nameOf(own.loop));
+                "main_loop=", nameOf(own.loop), own.pins);
+}
+
+/// Each of `cases` for lone blocks, and for pairs.
+static std::vector<Case> withPairs(std::vector<Case> cases) {
+  for (size_t i = 0, count = cases.size(); i < count; ++i) {
+    Case paired = cases[i];
+    paired.inputs += ", pairs";
+    paired.pins = ",swap=0,cluster=2x1";
+    cases[i].pins = ",cluster=1x1";
+    cases.push_back(paired);
+  }
+  return cases;
 }
 
 static std::vector<Case> casesOf(const Arch &arch, bool emulates) {
@@ -107,7 +124,8 @@ static std::vector<Case> casesOf(const Arch &arch, bool emulates) {
          {MainLoop::Multistage, MainLoop::WarpSpecialized, MainLoop::Direct}) {
       if (!whyNotFed(loop, arch, atom, {kWarpgroupWarps, 1}).empty())
         continue;
-      for (Case own : casesOf(atom, arch)) {
+      for (Case own : atom.usesTensorMemory() ? withPairs(casesOf(atom, arch))
+                                              : casesOf(atom, arch)) {
         own.loop = loop;
         own.flags.insert(own.flags.end(),
                          {"--shape", concat(shapeFor(atom, emulates)),
@@ -206,7 +224,7 @@ archsToTest(const SelfTestOptions &options) {
 
 static void printRow(std::string_view target, std::string_view atom,
                      std::string_view inputs, std::string_view loop) {
-  outs() << llvm::formatv("{0,-8} {1,-13} {2,-14} {3,-17} ", target, atom,
+  outs() << llvm::formatv("{0,-8} {1,-13} {2,-21} {3,-17} ", target, atom,
                           inputs, loop);
 }
 
@@ -221,7 +239,7 @@ Status tools::selfTest(const SelfTestOptions &options, RunCommand run) {
   std::set<std::tuple<std::string, std::string, MainLoop>> tested;
   std::vector<std::string> failed;
   for (const Arch *arch : archs) {
-    for (const auto &[atom, inputs, loop, flags] :
+    for (const auto &[atom, inputs, loop, flags, pins] :
          casesOf(*arch, options.emulates)) {
       if (!tested.emplace(atom, inputs, loop).second)
         continue;

@@ -11,6 +11,10 @@
 // copy after the multiplies that read its columns before, so each stage of the
 // ring has columns of its own, which the ring's barriers guard.
 //
+// A pair of blocks takes two tiles that are neighbours along M. One instruction
+// sums both, each in its own block's tensor memory. So each block stages only
+// half of the rhs's columns, but all of their scales.
+//
 //===----------------------------------------------------------------------===//
 
 #ifndef TILEGEMM_HARDWARE_TENSORMEMORY_H
@@ -32,6 +36,18 @@ inline int columnsOfScales(int64_t lines, int64_t scales) {
   return static_cast<int>(ceilDiv(lines, kChunkLines) *
                           (scales / kChunkScales) * kColumnsOfChunk);
 }
+
+inline constexpr int kPairBlocks = 2;
+/// The width of a pair's tile is a multiple of this.
+inline constexpr int kPairColumns = 32;
+
+/// Whether the blocks of each of the grid's clusters multiply together.
+inline bool isPaired(const Atom &atom, const WorkGrid &grid) {
+  return atom.usesTensorMemory() && grid.clusterM == kPairBlocks;
+}
+
+/// The layout of what one block of a pair stages of the tile `rhs`.
+SharedLayout shareOfPair(SharedLayout rhs);
 
 struct TensorMemoryMap {
   TensorMemoryMap(const Atom &atom, const Shape &tile, int stages);

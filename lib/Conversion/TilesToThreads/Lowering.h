@@ -127,10 +127,19 @@ void addStreamedDotLowerings(Lowerings &lowerings);
 void addTensorMemoryLowerings(Lowerings &lowerings);
 void addVectorLowerings(Lowerings &lowerings);
 
+/// Among a tcgen05 kernel's barriers of the kind Turn, two for each buffer come
+/// first. Then come a word for the address of its columns, and the barrier at
+/// which the blocks of a pair meet to free them.
+inline constexpr int kAddressSlot = 2 * kAccumulatorBuffers;
+inline constexpr int kPairsBarrier = kAddressSlot + 1;
+
 /// A kernel with tcgen05 has the first before the barrier that ends its set-up,
 /// and the second where its consumers end.
 void allocateTensorMemory(ThreadEmitter &e);
 void freeTensorMemory(ThreadEmitter &e);
+/// Has `barrier` get an arrival, in both blocks of a pair, once this thread's
+/// multiplies have ended.
+void commitMultiplies(ThreadEmitter &e, mlir::Value barrier);
 
 /// The store of a tile whose elements are dealt out to the threads.
 void storeVectors(Lowering &e, StoreOp op);

@@ -115,8 +115,11 @@ static LogicalResult checkRegisters(KernelOp kernel,
                      dot.getRow() % kTensorMemoryLanes == 0 &&
                      int64_t{dot.getRow()} + dot.getLhs().getType().getRows() <=
                          tile.m &&
-                     dot.getRhs().getType().getCols() == tile.n;
+                     dot.getRhs().getType().getCols() *
+                             decisions.grid.clusterM ==
+                         tile.n;
             })
+            .Case([&](ForwardOp) { return decisions.isPaired(); })
             .Case<TmemAcquireOp, TmemCommitOp, TmemCopyOp>(
                 [&](auto) { return decisions.tiling.atom->usesTensorMemory(); })
             .Default(true);

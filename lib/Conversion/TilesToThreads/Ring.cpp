@@ -104,6 +104,10 @@ static void lowerWait(Lowering &e, WaitOp op) {
     e.fenceForAsyncReads();
 }
 
+static void lowerForward(Lowering &e, ForwardOp op) {
+  arrive(e, e.inBlock(barrierOf(e, Barrier::Full, op), e.index(0)));
+}
+
 static void lowerDrain(Lowering &e, DrainOp) { syncCopies(e, 0); }
 
 /// Each warp tells every block that copies into the stage. For tcgen05, the
@@ -112,10 +116,8 @@ static void lowerRelease(Lowering &e, ReleaseOp op) {
   if (!e.kernel.producers)
     return;
   Val empty = barrierOf(e, Barrier::Empty, op);
-  if (e.kernel.decisions.tiling.atom->usesTensorMemory()) {
-    NVVM::Tcgen05CommitOp::create(e, empty, /*multicastMask=*/Value());
-    return;
-  }
+  if (e.kernel.decisions.tiling.atom->usesTensorMemory())
+    return commitMultiplies(e, empty);
   int sharers = e.kernel.sharers();
   auto inBlock = [&](Val rank) {
     return sharers > 1 ? e.inBlock(empty, rank) : empty;
@@ -181,6 +183,6 @@ static void lowerRoles(Lowering &e, RolesOp op) {
 
 void gemm::addRingLowerings(Lowerings &lowerings) {
   lowerings.add(lowerRing, lowerStage, lowerAcquire, lowerCommit, lowerWait,
-                lowerDrain, lowerRelease, lowerTeam, lowerBeginTurn,
-                lowerEndTurn, lowerRoles);
+                lowerForward, lowerDrain, lowerRelease, lowerTeam,
+                lowerBeginTurn, lowerEndTurn, lowerRoles);
 }

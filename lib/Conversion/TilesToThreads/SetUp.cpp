@@ -7,10 +7,11 @@ using namespace tilegemm;
 using namespace tilegemm::gemm;
 
 static void initBarriers(ThreadEmitter &e, Barrier kind, int first, int count,
-                         int arrivals, int bytes = 0) {
+                         Term arrivals, int bytes = 0) {
   e.ifThen(e.thread() < count, [&] {
     Val barrier = e.barrier(kind, e.thread() + first);
-    NVVM::MBarrierInitOp::create(e, barrier, e.i32(arrivals), Value());
+    NVVM::MBarrierInitOp::create(
+        e, barrier, e.materialize(arrivals, e.getI32Type()), Value());
     if (bytes)
       NVVM::MBarrierArriveExpectTxOp::create(e, Type(), barrier, e.i32(bytes),
                                              NVVM::MemScopeKind::CTA,
@@ -32,15 +33,18 @@ static void setUpBarriers(ThreadEmitter &e) {
   const WorkGrid &grid = kernel.manifest.grid;
   int producers = kernel.producers;
   bool hasInbox = grid.schedule == Schedule::ClusterSplitK;
+  bool isPaired = kernel.decisions.isPaired();
   if (!producers && !hasInbox)
     return;
 
   if (producers)
     prefetchTensorMaps(e, equal(e.thread(), tiling.consumerThreads()));
   for (auto [first, stages, awaitsCpAsync] : kernel.rings) {
+    int own = (producers == kWarpgroupSize ? producers : 1) +
+              (awaitsCpAsync ? producers : 0);
+    // The first block of a pair also waits for the second's stage.
     initBarriers(e, Barrier::Full, first, stages,
-                 (producers == kWarpgroupSize ? producers : 1) +
-                     (awaitsCpAsync ? producers : 0));
+                 isPaired ? Term((own + 1 - e.rankInCluster()).i32()) : own);
     initBarriers(e, Barrier::Empty, first, stages,
                  tiling.atom->usesTensorMemory()
                      ? 1
@@ -49,8 +53,11 @@ static void setUpBarriers(ThreadEmitter &e) {
   if (tiling.atom->usesTensorMemory()) {
     initBarriers(e, Barrier::Turn, 0, kAccumulatorBuffers, 1);
     initBarriers(e, Barrier::Turn, kAccumulatorBuffers, kAccumulatorBuffers,
-                 tiling.warps.size());
-    allocateTensorMemory(e);
+                 tiling.warps.size() * kernel.sharers());
+    if (isPaired)
+      initBarriers(e, Barrier::Turn, kPairsBarrier, 1, 1);
+    else
+      allocateTensorMemory(e);
   }
   if (tiling.consumers > 1)
     initBarriers(e, Barrier::Turn, 0, tiling.consumers, tiling.warps.size());
@@ -66,6 +73,12 @@ static void setUpBarriers(ThreadEmitter &e) {
     NVVM::ClusterArriveRelaxedOp::create(e, UnitAttr());
   if (kernel.sharers() > 1)
     NVVM::ClusterWaitOp::create(e, UnitAttr());
+  // A pair allocates together, so both of its blocks must have started.
+  if (isPaired) {
+    allocateTensorMemory(e);
+    e.syncWarp();
+    NVVM::Barrier0Op::create(e);
+  }
 }
 
 void gemm::emitSetUpAndTearDown(KernelState &kernel) {

@@ -4,6 +4,8 @@
 // an `empty` one, on which each consumer warp does. A barrier alone does not
 // order tcgen05's instructions: a fence must stand on each side of it.
 //
+// In a pair, commits arrive in both blocks, and all consumers in the first.
+//
 //===----------------------------------------------------------------------===//
 
 #include "Descriptors.h"
@@ -24,6 +26,12 @@ static TensorMemoryMap mapOf(ThreadEmitter &e) {
   return e.kernel.decisions.tensorMemory();
 }
 
+static bool isInPair(ThreadEmitter &e) { return e.kernel.decisions.isPaired(); }
+
+static NVVM::CTAGroupKind groupOf(ThreadEmitter &e) {
+  return isInPair(e) ? NVVM::CTAGroupKind::CTA_2 : NVVM::CTAGroupKind::CTA_1;
+}
+
 static Val fullBarrier(ThreadEmitter &e, Val turn) {
   return e.barrier(Barrier::Turn, turn % mapOf(e).buffers);
 }
@@ -37,9 +45,8 @@ static Val lapOf(ThreadEmitter &e, Val turn) {
   return (turn / mapOf(e).buffers).i32();
 }
 
-/// The word after those barriers, which gets the address of the allocation.
 static Val slotOfAddress(ThreadEmitter &e) {
-  return e.barrier(Barrier::Turn, 2 * kAccumulatorBuffers);
+  return e.barrier(Barrier::Turn, kAddressSlot);
 }
 
 static Val firstAddress(ThreadEmitter &e) {
@@ -71,8 +78,9 @@ static Val columnsToAllocate(ThreadEmitter &e) {
 void gemm::allocateTensorMemory(ThreadEmitter &e) {
   e.ifThen(equal(e.warp(), 0), [&] {
     e.syncWarp();
-    NVVM::Tcgen05AllocOp::create(e, slotOfAddress(e), columnsToAllocate(e));
-    NVVM::Tcgen05RelinquishAllocPermitOp::create(e);
+    NVVM::Tcgen05AllocOp::create(e, slotOfAddress(e), columnsToAllocate(e),
+                                 groupOf(e));
+    NVVM::Tcgen05RelinquishAllocPermitOp::create(e, groupOf(e));
     fenceBeforeSync(e);
   });
 }
@@ -83,10 +91,25 @@ void gemm::freeTensorMemory(ThreadEmitter &e) {
   e.syncWarp();
   e.syncConsumers();
   e.ifThen(equal(e.warp(), 0), [&] {
+    if (isInPair(e)) {
+      Val barrier = e.barrier(Barrier::Turn, kPairsBarrier);
+      ArriveIfOp::create(e, e.inBlock(barrier, e.rankInCluster() ^ 1),
+                         equal(e.lane(), 0));
+      MbarrierWaitOp::create(e, barrier, e.i32(0));
+      e.syncWarp();
+    }
     fenceAfterSync(e);
     NVVM::Tcgen05DeallocOp::create(e, asPointer(e, firstAddress(e)),
-                                   columnsToAllocate(e));
+                                   columnsToAllocate(e), groupOf(e));
   });
+}
+
+void gemm::commitMultiplies(ThreadEmitter &e, Value barrier) {
+  constexpr int kBothBlocks = 0b11;
+  NVVM::Tcgen05CommitOp::create(
+      e, barrier,
+      isInPair(e) ? e.materialize(kBothBlocks, e.getI16Type()) : Value(),
+      groupOf(e));
 }
 
 static void lowerAcquire(Lowering &e, TmemAcquireOp op) {
@@ -117,12 +140,12 @@ static int64_t formatOf(ElementType type) {
 
 /// What the name of a wgmma says: the types, which operands are MN-major, and
 /// the shape. An atom's scales start at `firstScale` of their words.
-static int64_t instructionDescriptor(const Atom &atom, int64_t n,
+static int64_t instructionDescriptor(const Atom &atom, int64_t m, int64_t n,
                                      const Descriptors &lhs,
                                      const Descriptors &rhs, int firstScale) {
   int64_t bits = formatOf(atom.a) << 7 | formatOf(atom.b) << 10 |
                  int{lhs.isTransposed()} << 15 | int{rhs.isTransposed()} << 16 |
-                 n / 8 << 17 | atom.m / 16 << 24;
+                 n / 8 << 17 | m / 16 << 24;
   if (!atom.scale)
     return bits | (isInteger(atom.accumulator) ? 2 : 1) << 4;
   return bits | firstScale << 4 | int{atom.scale == ElementType::E8M0} << 23 |
@@ -139,7 +162,7 @@ static void lowerCopy(Lowering &e, TmemCopyOp op) {
   for (int scale = 0; scale < layout.lineBytes(); scale += kChunkScales)
     for (int line = 0; line < layout.lines(); line += kChunkLines)
       NVVM::Tcgen05CpOp::create(
-          e, NVVM::Tcgen05CpShape::SHAPE_32x128b, NVVM::CTAGroupKind::CTA_1,
+          e, NVVM::Tcgen05CpShape::SHAPE_32x128b, groupOf(e),
           NVVM::Tcgen05CpMulticast::WARPX4, /*srcFormat=*/nullptr,
           asPointer(e, first + (columnsOfScales(layout.lines(), scale) +
                                 columnsOfScales(line, kChunkScales))),
@@ -149,7 +172,7 @@ static void lowerCopy(Lowering &e, TmemCopyOp op) {
 static void lowerDot(Lowering &e, TmemDotOp op) {
   const Atom &atom = op.getAtom().getAtom();
   auto [m, depth] = shapeOf(op.getLhs().getType());
-  int n = op.getRhs().getType().getCols();
+  int blocks = e.kernel.sharers(), n = blocks * op.getRhs().getType().getCols();
   Descriptors lhs(e, op.getLhs(), Role::Lhs, e.index(0)),
       rhs(e, op.getRhs(), Role::Rhs, e.index(0));
   Val buffer = bufferOf(e, e[op.getTurn()]);
@@ -159,8 +182,8 @@ static void lowerDot(Lowering &e, TmemDotOp op) {
   fenceAfterSync(e);
   for (int k = 0; k < depth; k += atom.k) {
     int scale = atom.scale ? k / microscaleBlock(*atom.scale) : 0;
-    Val instruction =
-        e.i32(instructionDescriptor(atom, n, lhs, rhs, scale % kChunkScales));
+    Val instruction = e.i32(instructionDescriptor(
+        atom, int64_t{blocks} * atom.m, n, lhs, rhs, scale % kChunkScales));
     for (int row = 0; row < m; row += atom.m) {
       Value sums = asPointer(e, buffer + (op.getRow() + row) / atom.m * n),
             a = lhs.at(row, k), b = rhs.at(0, k),
@@ -168,7 +191,7 @@ static void lowerDot(Lowering &e, TmemDotOp op) {
       constexpr auto kDiscard = NVVM::Tcgen05MMACollectorOp::DISCARD;
       if (!atom.scale) {
         NVVM::Tcgen05MMAOp::create(
-            e, kindOf(atom), NVVM::CTAGroupKind::CTA_1, kDiscard,
+            e, kindOf(atom), groupOf(e), kDiscard,
             /*aShift=*/false, sums, a, b, instruction, adds,
             /*scaleInputD=*/Value(), /*disableOutputLane=*/Value());
         continue;
@@ -178,7 +201,7 @@ static void lowerDot(Lowering &e, TmemDotOp op) {
                                        columnsOfScales(row, kChunkScales)));
       Value ofRhs = asPointer(e, e(scales[1]) + columnsOfScales(n, scale));
       NVVM::Tcgen05MMABlockScaleOp::create(
-          e, scaledKindOf(atom), NVVM::CTAGroupKind::CTA_1,
+          e, scaledKindOf(atom), groupOf(e),
           atom.scale == ElementType::E8M0 ? NVVM::Tcgen05MMABlockScale::BLOCK32
                                           : NVVM::Tcgen05MMABlockScale::BLOCK16,
           kDiscard, sums, a, b, instruction, adds, ofLhs, ofRhs);
@@ -187,8 +210,7 @@ static void lowerDot(Lowering &e, TmemDotOp op) {
 }
 
 static void lowerCommit(Lowering &e, TmemCommitOp op) {
-  NVVM::Tcgen05CommitOp::create(e, fullBarrier(e, e[op.getTurn()]),
-                                /*multicastMask=*/Value());
+  commitMultiplies(e, fullBarrier(e, e[op.getTurn()]));
 }
 
 /// The words of the accumulators of a warp's 32 lanes, from `address` on. Each
@@ -246,7 +268,9 @@ static void lowerTake(Lowering &e, TmemTakeOp op) {
 
   fenceBeforeSync(e);
   e.syncWarp();
-  ArriveIfOp::create(e, emptyBarrier(e, turn), equal(e.lane(), 0));
+  Val empty = emptyBarrier(e, turn);
+  ArriveIfOp::create(e, isInPair(e) ? e.inBlock(empty, e.index(0)) : empty,
+                     equal(e.lane(), 0));
 }
 
 void gemm::addTensorMemoryLowerings(Lowerings &lowerings) {

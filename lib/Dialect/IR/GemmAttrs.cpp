@@ -140,6 +140,8 @@ LogicalResult PlanAttr::verify(EmitError emitError, AtomAttr atom, Shape tile,
   };
   bool splits =
       schedule == Schedule::SplitK || schedule == Schedule::ClusterSplitK;
+  bool isPair = cluster == Grid{kPairBlocks, 1} && keepsKWhole(schedule) &&
+                tile.n % kPairColumns == 0 && halves.n == 1;
   if (!within(1, kWarpSize, warps.size() * consumersOf(schedule)) ||
       warps.m % atom.getAtom().warps() || halves.size() > 2 ||
       !within(loop == MainLoop::Direct ? 1 : 2, kMaxStages, stages) ||
@@ -148,8 +150,8 @@ LogicalResult PlanAttr::verify(EmitError emitError, AtomAttr atom, Shape tile,
       !within(1, 2, resultBuffers) ||
       (consumersOf(schedule) > 1 && loop != MainLoop::WarpSpecialized) ||
       (atom.getAtom().usesTensorMemory() &&
-       (consumersOf(schedule) > 1 || blocksPerSm > 1 || cluster.size() > 1 ||
-        tile.n > Atom::kMaxWgmmaN ||
+       (consumersOf(schedule) > 1 || blocksPerSm > 1 ||
+        (cluster.size() > 1 && !isPair) || tile.n > Atom::kMaxWgmmaN ||
         !TensorMemoryMap(atom.getAtom(), tile, stages).fits())) ||
       atom.getAtom().isVector() != (loop == MainLoop::Direct))
     return emitError()

@@ -159,9 +159,10 @@ static LogicalResult overlapLaunches(KernelOp kernel) {
   // The three roles of tcgen05 would keep the sizes that a prefetch has worked
   // out, and ptxas spills those where the registers are shared tightly.
   const WarpTiling &tiling = decisions->tiling;
-  bool wouldSpill = tiling.atom->usesTensorMemory() &&
-                    (tiling.warps.size() > kWarpgroupWarps ||
-                     tiling.tile.m * tiling.tile.n >= kLargeTileElements);
+  bool wouldSpill =
+      tiling.atom->usesTensorMemory() &&
+      (tiling.warps.size() > kWarpgroupWarps || tiling.repeats().m > 1 ||
+       tiling.tile.m * tiling.tile.n >= kLargeTileElements);
   if (SmallVector<Loaded> operands = operandsOf(work);
       !operands.empty() && &first == work && !wouldSpill) {
     Val depth = depthToPrefetch(e, work, operands, *decisions);

@@ -49,6 +49,7 @@ public:
   void tryComplete(int expected);
   /// Takes back an arrival, unless its phase has ended.
   void withdraw(uint64_t phase);
+  bool hasEverCompleted() const { return currentPhase > 0; }
 
 private:
   int arrived = 0;

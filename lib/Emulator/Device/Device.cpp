@@ -37,7 +37,7 @@ Block::Block(Cluster &cluster, uint32_t id, uint32_t rank)
   }
 }
 
-Block::~Block() = default;
+Cluster::~Cluster() = default;
 
 Warpgroup::Warpgroup(std::span<Thread> threads)
     : threads(threads), rendezvous(threads.size()) {}
@@ -54,12 +54,12 @@ Mbarrier &Block::mbarrierAt(Thread &thread, uint32_t offset) {
 
 const std::byte *AsyncRead::add(Thread &thread, uint32_t offset) {
   offsets.push_back(offset);
-  return thread.block->shared.beginRead(thread, offset);
+  return (remote ? *remote : thread.block->shared).beginRead(thread, offset);
 }
 
 void AsyncRead::end(SharedMemory &shared) const {
   for (uint32_t offset : offsets)
-    shared.endRead(offset);
+    (remote ? *remote : shared).endRead(offset);
 }
 
 void Thread::start(std::span<std::byte> stack) {
@@ -106,8 +106,8 @@ void Thread::exit() {
   if (block->liveWarps > 0)
     return;
 
-  if (block->tensorMemory)
-    block->tensorMemory->checkIsFree(*this);
+  if (cluster.tensorMemory)
+    cluster.tensorMemory->checkIsFree(*this);
   for (const auto &[offset, mbarrier] : block->mbarriers)
     if (!mbarrier.writesInFlight().empty())
       failInFlight(*this, mbarrier.writesInFlight().front().site);

@@ -53,6 +53,8 @@ struct AsyncCopy {
 struct AsyncRead {
   const Site *site;
   std::vector<uint32_t> offsets;
+  /// The memory, unless it is that of the thread's own block.
+  SharedMemory *remote = nullptr;
 
   const std::byte *add(Thread &thread, uint32_t offset);
   void end(SharedMemory &shared) const;
@@ -174,7 +176,6 @@ struct Block {
   };
 
   Block(Cluster &cluster, uint32_t id, uint32_t rank);
-  ~Block();
 
   /// Fails `thread` if there is no mbarrier at `offset`.
   Mbarrier &mbarrierAt(Thread &thread, uint32_t offset);
@@ -187,19 +188,20 @@ struct Block {
   int liveWarps;
   bool earlierKernelMayRun;
   SharedMemory shared;
-  /// Null unless the target has it and the kernel has used it.
-  std::unique_ptr<TensorMemory> tensorMemory;
   std::array<NamedBarrier, kBarriers> barriers;
   std::map<uint32_t, Mbarrier> mbarriers;
 };
 
 struct Cluster {
   Cluster(Launch &launch, uint32_t index);
+  ~Cluster();
 
   Launch &launch;
   std::deque<Block> blocks;
   int liveThreads;
   CountingBarrier barrier;
+  /// Null unless the target has it and the kernel has used it.
+  std::unique_ptr<TensorMemory> tensorMemory;
   /// The iterations that while loops have made.
   int64_t spins = 0;
   std::optional<Error> error;

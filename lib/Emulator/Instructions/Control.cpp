@@ -44,11 +44,11 @@ void syncBlock(Thread &thread, uint32_t id, uint32_t threads) {
   Block::NamedBarrier &barrier = thread.block->barriers[id];
   barrier.isForAllWarps = threads == 0;
   int warps = threads ? threads / kWarpSize : thread.block->liveWarps;
-  if (const auto &memory = thread.block->tensorMemory)
+  if (const auto &memory = thread.block->cluster.tensorMemory)
     for (Thread &lane : thread.warp->threads)
       memory->release(lane, &barrier);
   barrier.wait(thread, barrier.arrive(warps));
-  if (const auto &memory = thread.block->tensorMemory)
+  if (const auto &memory = thread.block->cluster.tensorMemory)
     for (Thread &lane : thread.warp->threads)
       memory->acquire(lane, &barrier);
 }
@@ -99,13 +99,18 @@ void arriveAtCluster(Thread &thread) {
   if (thread.clusterPhase)
     thread.fail("arrives at the cluster barrier twice without waiting");
   Cluster &cluster = thread.block->cluster;
+  if (cluster.tensorMemory)
+    cluster.tensorMemory->release(thread, &cluster.barrier);
   thread.clusterPhase = cluster.barrier.arrive(cluster.liveThreads);
 }
 
 void waitForCluster(Thread &thread) {
   if (!thread.clusterPhase)
     thread.fail("waits at the cluster barrier without having arrived");
-  thread.block->cluster.barrier.wait(thread, *thread.clusterPhase);
+  Cluster &cluster = thread.block->cluster;
+  cluster.barrier.wait(thread, *thread.clusterPhase);
+  if (cluster.tensorMemory)
+    cluster.tensorMemory->acquire(thread, &cluster.barrier);
   thread.clusterPhase.reset();
 }
 
@@ -130,7 +135,7 @@ void arriveAtMbarrier(Thread &thread, SharedAddress address, uint32_t count,
                 kMaxMbarrierCount);
   Mbarrier &barrier =
       thread.peer(address.rank).mbarrierAt(thread, address.offset);
-  if (const auto &memory = thread.block->tensorMemory)
+  if (const auto &memory = thread.block->cluster.tensorMemory)
     memory->release(thread, &barrier);
   barrier.arrive(thread, count, expectedBytes);
 }
@@ -141,7 +146,7 @@ void waitForMbarrier(Thread &thread, SharedAddress address, uint32_t parity) {
   Mbarrier &barrier =
       thread.block->mbarrierAt(thread, thread.localOffset(address));
   barrier.wait(thread, parity);
-  if (const auto &memory = thread.block->tensorMemory)
+  if (const auto &memory = thread.block->cluster.tensorMemory)
     memory->acquire(thread, &barrier);
 }
 

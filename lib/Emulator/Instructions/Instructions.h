@@ -170,10 +170,12 @@ void collectSums(Thread &thread, uint32_t bytes);
 /// Fails if the target has none.
 TensorMemory &tensorMemoryOf(Thread &thread);
 
-/// Warp, like the next two.
-void allocateColumns(Thread &thread, SharedAddress to, uint32_t count);
-void freeColumns(Thread &thread, TensorAddress address, uint32_t count);
-void relinquishPermit(Thread &thread);
+/// Warp, like the next two. Each `group` is the count of a `cta_group`.
+void allocateColumns(Thread &thread, SharedAddress to, uint32_t count,
+                     uint32_t group);
+void freeColumns(Thread &thread, TensorAddress address, uint32_t count,
+                 uint32_t group);
+void relinquishPermit(Thread &thread, uint32_t group);
 
 enum class Tcgen05Kind : uint8_t { F16, Tf32, F8, I8, MxF8, MxF4, MxF4NvF4 };
 /// The qualifiers of a tcgen05.mma, which fit one 32-bit operand.
@@ -181,15 +183,18 @@ struct Tcgen05Form {
   Tcgen05Kind kind;
   /// The codes that share a scale, or 0 if the instruction does not say.
   uint8_t block = 0;
-  uint16_t unused = 0;
+  uint16_t group = 1;
 };
 /// Only the kinds with scales read the last two.
 void tcgen05Mma(Thread &thread, Tcgen05Form form, TensorAddress sums,
                 uint64_t a, uint64_t b, uint32_t instruction, bool adds,
                 TensorAddress scalesOfA, TensorAddress scalesOfB);
 /// A tcgen05.cp of the shape 32x128b, to all four quarters of the lanes.
-void copyToColumns(Thread &thread, TensorAddress to, uint64_t from);
-void commitTcgen05(Thread &thread, SharedAddress mbarrier);
+void copyToColumns(Thread &thread, TensorAddress to, uint64_t from,
+                   uint32_t group);
+void commitTcgen05(Thread &thread, SharedAddress mbarrier, uint32_t group);
+void multicastCommit(Thread &thread, SharedAddress mbarrier, uint32_t group,
+                     uint16_t ranks);
 void fenceTcgen05(Thread &thread, bool isBeforeSync);
 
 /// Warp, like the rest. The shape is 16x256b if it has 16 `lanes`, and else

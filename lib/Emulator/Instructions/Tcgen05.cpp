@@ -18,10 +18,13 @@ static constexpr uint32_t kLoadMark = 0x7fed0000;
 TensorMemory &tensorMemoryOf(Thread &thread) {
   if (const Arch &arch = *thread.launch().manifest.arch; !arch.hasTensorMemory)
     thread.fail(arch.name, " has no tensor memory");
-  Block &block = *thread.block;
-  if (!block.tensorMemory)
-    block.tensorMemory = std::make_unique<TensorMemory>(block.threads.size());
-  return *block.tensorMemory;
+  Cluster &cluster = thread.block->cluster;
+  if (cluster.blocks.size() > TensorMemory::kMaxBlocks)
+    thread.fail("tensor memory is emulated only for clusters of up to ",
+                TensorMemory::kMaxBlocks, " blocks");
+  if (!cluster.tensorMemory)
+    cluster.tensorMemory = std::make_unique<TensorMemory>(cluster);
+  return *cluster.tensorMemory;
 }
 
 /// For an instruction of a whole warp, whose first `uniform` operands must
@@ -36,37 +39,67 @@ static TensorMemory &memoryOfWarp(Thread &thread, int uniform = 0) {
   return tensorMemoryOf(thread);
 }
 
-void allocateColumns(Thread &thread, SharedAddress to, uint32_t count) {
-  TensorAddress address = memoryOfWarp(thread, 2).allocate(thread, count);
+void allocateColumns(Thread &thread, SharedAddress to, uint32_t count,
+                     uint32_t group) {
+  TensorMemory &memory = memoryOfWarp(thread, 2);
+  memory.useGroup(thread, group);
+  TensorAddress address = memory.allocate(thread, count);
   thread.block->shared.store(thread, thread.localOffset(to), &address,
                              sizeof(address));
 }
 
-void freeColumns(Thread &thread, TensorAddress address, uint32_t count) {
-  memoryOfWarp(thread, 2).deallocate(thread, address, count);
+void freeColumns(Thread &thread, TensorAddress address, uint32_t count,
+                 uint32_t group) {
+  TensorMemory &memory = memoryOfWarp(thread, 2);
+  memory.useGroup(thread, group);
+  memory.deallocate(thread, address, count);
 }
 
-void relinquishPermit(Thread &thread) {
-  memoryOfWarp(thread).relinquishPermit();
+void relinquishPermit(Thread &thread, uint32_t group) {
+  TensorMemory &memory = memoryOfWarp(thread);
+  memory.useGroup(thread, group);
+  memory.relinquishPermit(thread);
 }
 
-void copyToColumns(Thread &thread, TensorAddress to, uint64_t from) {
+/// In a pair, each block's own shared memory goes to its own tensor memory.
+void copyToColumns(Thread &thread, TensorAddress to, uint64_t from,
+                   uint32_t group) {
   constexpr uint32_t kColumns = kChunkBytes / sizeof(uint32_t);
   TensorMemory &memory = tensorMemoryOf(thread);
+  memory.useGroup(thread, group);
   Descriptor descriptor = tcgen05Descriptor(thread, from);
-  AsyncRead read{thread.site, {}};
-  std::array<const std::byte *, kWarpSize> rows = {};
-  for (int row = 0; row < kWarpSize; ++row)
-    rows[row] = read.add(thread, descriptor.kMajorOffset(row, 0));
-  memory.beginCopy(thread, to, kColumns, std::move(read));
-  for (uint32_t lane = 0; lane < TensorMemory::kLanes; ++lane)
-    std::memcpy(&memory.at(lane, to.column), rows[lane % kWarpSize],
-                kChunkBytes);
+  std::vector<AsyncRead> reads;
+  const std::byte *rows[TensorMemory::kMaxBlocks][kWarpSize] = {};
+  for (uint32_t rank : memory.ranksOf(thread)) {
+    reads.push_back({thread.site, {}, &thread.peer(rank).shared});
+    for (int row = 0; row < kWarpSize; ++row)
+      rows[rank][row] =
+          reads.back().add(thread, descriptor.kMajorOffset(row, 0));
+  }
+  memory.beginCopy(thread, to, kColumns, std::move(reads));
+  for (uint32_t rank : memory.ranksOf(thread))
+    for (uint32_t lane = 0; lane < TensorMemory::kLanes; ++lane)
+      std::memcpy(&memory.at(rank, lane, to.column),
+                  rows[rank][lane % kWarpSize], kChunkBytes);
 }
 
-void commitTcgen05(Thread &thread, SharedAddress mbarrier) {
-  tensorMemoryOf(thread).commit(
-      thread, thread.block->mbarrierAt(thread, thread.localOffset(mbarrier)));
+static void commitIn(Thread &thread, uint32_t rank, SharedAddress mbarrier,
+                     uint32_t group) {
+  TensorMemory &memory = tensorMemoryOf(thread);
+  memory.useGroup(thread, group);
+  memory.commit(thread, thread.peer(rank).mbarrierAt(
+                            thread, thread.localOffset(mbarrier)));
+}
+
+void commitTcgen05(Thread &thread, SharedAddress mbarrier, uint32_t group) {
+  commitIn(thread, thread.block->rank, mbarrier, group);
+}
+
+void multicastCommit(Thread &thread, SharedAddress mbarrier, uint32_t group,
+                     uint16_t ranks) {
+  for (uint32_t rank = 0; ranks >> rank; ++rank)
+    if (ranks >> rank & 1)
+      commitIn(thread, rank, mbarrier, group);
 }
 
 void fenceTcgen05(Thread &thread, bool isBeforeSync) {
@@ -90,7 +123,9 @@ static void forEachCell(Thread &thread, TensorAddress address, uint32_t lanes,
           lanes == kWarpSize
               ? std::pair(t, i)
               : std::pair(t / 4 + i / 2 % 2 * 8, i / 4 * 8 + t % 4 * 2 + i % 2);
-      visit(own, i, memory.at(address.lane + lane, address.column + column));
+      visit(own, i,
+            memory.at(thread.block->rank, address.lane + lane,
+                      address.column + column));
     }
   }
 }

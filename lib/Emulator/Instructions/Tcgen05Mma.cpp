@@ -92,24 +92,28 @@ Multiply::Multiply(Thread &thread, Tcgen05Form form, uint32_t descriptor)
   transposesB = field(16, 1);
   n = 8 * field(17, 6);
   block = k = kBytesOfK * 8 / bitsOf(a);
-  if (n < 8 || n > kMaxN || (sumsIntegers && n > 32 && n % 16))
+  int step = form.group > 1           ? (sumsIntegers ? 32 : 16)
+             : sumsIntegers && n > 32 ? 16
+                                      : 8;
+  if (n == 0 || n > kMaxN || n % step)
     thread.fail("its descriptor's N of ", n, " is illegal");
   if (kind == Tcgen05Kind::F16 && a != b)
     thread.fail("its descriptor mixes f16 and bf16");
   bool hasOtherSums = !isScaled() && (field(4, 2) != 1 + sumsIntegers ||
                                       field(23, 1) || field(29, 2));
-  if (16 * field(24, 5) != kM || hasOtherSums || field(0, 4) || field(6, 1) ||
-      field(13, 2) || field(31, 1) ||
+  if (16 * field(24, 5) != form.group * kM || hasOtherSums || field(0, 4) ||
+      field(6, 1) || field(13, 2) || field(31, 1) ||
       ((transposesA || transposesB) && kind != Tcgen05Kind::F16))
     thread.fail("the emulator takes only plain, dense descriptors with an M of "
-                "128 and sums of 32 bits, which transpose only inputs of 16");
+                "128 for each block and sums of 32 bits, which transpose only "
+                "inputs of 16");
   if (isScaled())
     readScales(form.block);
 }
 
 /// Line i has its scales in lane i % 32 of column i / 32, and again in each
 /// other quarter of the lanes.
-static Scales loadScales(Thread &thread, const Multiply &mma,
+static Scales loadScales(Thread &thread, const Multiply &mma, uint32_t rank,
                          TensorAddress address, int lines, int firstByte) {
   TensorMemory &memory = tensorMemoryOf(thread);
   memory.useColumns(thread, address, ceilDiv(lines, kWarpSize));
@@ -117,7 +121,7 @@ static Scales loadScales(Thread &thread, const Multiply &mma,
   for (int line = 0; line < lines; ++line) {
     for (int i = 0; i < mma.k / mma.block; ++i) {
       auto byteIn = [&](int quarter) {
-        return std::byte(memory.at(quarter * kWarpSize + line % kWarpSize,
+        return std::byte(memory.at(rank, quarter * kWarpSize + line % kWarpSize,
                                    address.column + line / kWarpSize) >>
                          8 * (firstByte + i));
       };
@@ -152,26 +156,17 @@ static void multiplyScaled(const Multiply &mma, const float *lhs,
                          [](double sum) { return static_cast<float>(sum); });
 }
 
-void tcgen05Mma(Thread &thread, Tcgen05Form form, TensorAddress sums,
-                uint64_t a, uint64_t b, uint32_t instruction, bool adds,
-                TensorAddress scalesOfA, TensorAddress scalesOfB) {
+/// Adds the product to the sums of the block with `rank`, or overwrites them.
+static void sumInBlock(Thread &thread, const Multiply &mma, uint32_t rank,
+                       const float *lhs, const float *rhs, TensorAddress sums,
+                       bool adds, std::array<TensorAddress, 2> scales) {
   TensorMemory &memory = tensorMemoryOf(thread);
-  Multiply mma(thread, form, instruction);
   int n = mma.n, k = mma.k;
-
-  float lhs[kM * kMaxK], rhs[kMaxK * kMaxN];
-  AsyncRead read{thread.site, {}};
-  Operand{mma.a, mma.transposesA, kM, k, k, 1}.load(
-      thread, tcgen05Descriptor(thread, a), read, lhs);
-  Operand{mma.b, mma.transposesB, n, k, 1, n}.load(
-      thread, tcgen05Descriptor(thread, b), read, rhs);
-  memory.beginMultiply(thread, sums, n, std::move(read));
   Scales ofRows, ofColumns;
   if (mma.isScaled()) {
-    ofRows = loadScales(thread, mma, scalesOfA, kM, mma.firstOfA);
-    ofColumns = loadScales(thread, mma, scalesOfB, n, mma.firstOfB);
+    ofRows = loadScales(thread, mma, rank, scales[0], kM, mma.firstOfA);
+    ofColumns = loadScales(thread, mma, rank, scales[1], n, mma.firstOfB);
   }
-
   for (int first = 0; first < kM; first += kRows) {
     float product[kRows * kMaxN];
     if (mma.isScaled())
@@ -181,7 +176,7 @@ void tcgen05Mma(Thread &thread, Tcgen05Form form, TensorAddress sums,
       multiply(lhs + first * k, rhs, product, kRows, n, k);
     for (int row = 0; row < kRows; ++row) {
       for (int column = 0; column < n; ++column) {
-        uint32_t &cell = memory.at(first + row, sums.column + column);
+        uint32_t &cell = memory.at(rank, first + row, sums.column + column);
         uint32_t before = adds ? cell : 0;
         float term = product[row * n + column];
         cell =
@@ -191,6 +186,32 @@ void tcgen05Mma(Thread &thread, Tcgen05Form form, TensorAddress sums,
       }
     }
   }
+}
+
+/// Each block of a pair holds its own rows of A and of the sums, and the first
+/// or the second half of B's columns, all at the same addresses.
+void tcgen05Mma(Thread &thread, Tcgen05Form form, TensorAddress sums,
+                uint64_t a, uint64_t b, uint32_t instruction, bool adds,
+                TensorAddress scalesOfA, TensorAddress scalesOfB) {
+  TensorMemory &memory = tensorMemoryOf(thread);
+  memory.useGroup(thread, form.group);
+  Multiply mma(thread, form, instruction);
+  int n = mma.n, k = mma.k, share = n / form.group;
+
+  float lhs[TensorMemory::kMaxBlocks][kM * kMaxK], rhs[kMaxK * kMaxN];
+  std::vector<AsyncRead> reads;
+  for (uint32_t rank : memory.ranksOf(thread)) {
+    float *columns = rhs + reads.size() * share;
+    reads.push_back({thread.site, {}, &thread.peer(rank).shared});
+    Operand{mma.a, mma.transposesA, kM, k, k, 1}.load(
+        thread, tcgen05Descriptor(thread, a), reads.back(), lhs[rank]);
+    Operand{mma.b, mma.transposesB, share, k, 1, n}.load(
+        thread, tcgen05Descriptor(thread, b), reads.back(), columns);
+  }
+  memory.beginMultiply(thread, sums, n, std::move(reads));
+  for (uint32_t rank : memory.ranksOf(thread))
+    sumInBlock(thread, mma, rank, lhs[rank], rhs, sums, adds,
+               {scalesOfA, scalesOfB});
 }
 
 } // namespace tilegemm::emulator

@@ -65,6 +65,22 @@ static void printScaled(const char *atom, std::initializer_list<int> bytes) {
   std::printf("\n");
 }
 
+/// Where one block keeps the scales of A and of B for a tile of 128x192x128, in
+/// shared and in tensor memory. Returns their bytes in the first.
+template <typename Instruction, int kBlocks>
+static int printScalesOfBlock() {
+  using Config = cutlass::detail::Sm1xxBlockScaledConfig<32>;
+  using Traits = MMA_Traits<Instruction>;
+  auto mma = make_tiled_mma(Instruction());
+  Shape<Int<128 * kBlocks>, _192, _128> tile;
+  auto ofA = Config::deduce_smem_layoutSFA(mma, tile);
+  auto ofB = Config::deduce_smem_layoutSFB(mma, tile);
+  std::cout << "scales_of_block " << kBlocks << " " << ofA << " " << ofB << " "
+            << Traits::FrgTypeSFA::make(shape(ofA)).layout() << " "
+            << Traits::FrgTypeSFB::make(shape(ofB)).layout() << "\n";
+  return cosize(ofA) + cosize(ofB);
+}
+
 /// For one instruction's B, of f16, whose tile is one panel of `Swizzled`.
 template <UMMA::Major kMajor, typename Swizzled, int kN>
 static void printMatrix(const char *name) {
@@ -114,6 +130,22 @@ int main() {
       << "\n";
 
   using namespace UMMA;
+  constexpr auto kK = Major::K;
+  std::printf(
+      "paired bf16 %x\n",
+      make_instr_desc<bfloat16_t, bfloat16_t, float, 256, 96, kK, kK>().desc_);
+  std::printf("paired e2m1 %x\n",
+              make_instr_desc_block_scaled<Fp4, Fp4, float, float_ue4m3_t, 256,
+                                           96, kK, kK>()
+                  .desc_);
+  printScalesOfBlock<
+      SM100_MMA_MXF8F6F4_SS<Fp8, Fp8, float, Mx, 128, 192, kK, kK>, 1>();
+  std::printf(
+      "scale_bytes_of_block %d\n",
+      printScalesOfBlock<
+          SM100_MMA_MXF8F6F4_2x1SM_SS<Fp8, Fp8, float, Mx, 256, 192, kK, kK>,
+          2>());
+
   printMatrix<Major::K, Layout_K_SW32_Atom<half_t>, 64>("t 32");
   printMatrix<Major::K, Layout_K_SW64_Atom<half_t>, 64>("t 64");
   printMatrix<Major::K, Layout_K_SW128_Atom<half_t>, 64>("t 128");

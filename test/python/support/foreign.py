@@ -35,8 +35,8 @@ def _argument(part, dtype, shape, order):
     )
 
 
-def module_of(body, target, atom, shape, threads, shared_bytes=0, layout="nt"):
-    """A product by one block. Its `%arg`s point at A, B, C and any microscales of A and of B.
+def module_of(body, target, atom, shape, threads, shared_bytes=0, layout="nt", blocks=1):
+    """A product by one cluster. Its `%arg`s point at A, B, C and any microscales of A and of B.
 
     None has gaps. C is row-major, and the microscales are K-major.
     """
@@ -58,13 +58,17 @@ llvm.func @foreign({pointers}) attributes {{nvvm.kernel, gemm.manifest = #gemm.m
     arch = "{target}", entry = "foreign", threads = {threads}, shared_bytes = {shared_bytes},
     is_matmul = true, arguments = [{", ".join(arguments)}], params = [{params}],
     extents = [{{constant = {m}}}, {{constant = {n}}}, {{constant = {k}}}],
-    grid = {{schedule = "data_parallel", grouping = "none", tile_m = {m}, tile_n = {n},
-        tile_k = {k}, split_k = 1, cluster_m = 1, cluster_n = 1, resident_blocks = 1}},
+    grid = {{schedule = "data_parallel", grouping = "none", tile_m = {m // blocks}, tile_n = {n},
+        tile_k = {k}, split_k = 1, cluster_m = {blocks}, cluster_n = 1, resident_blocks = 2}},
     repacks = [], repack_launch = {{entry = "", params = []}}}}>}} {{
   %always = arith.constant true
 {body}
   llvm.return
 }}"""
+
+
+def _group(blocks):
+    return f"{{group = #nvvm.cta_group<cta_{blocks}>}}"
 
 
 def _as(text):
@@ -166,15 +170,23 @@ class _Translation:
     def _wait_for_mbarrier(self):
         self._synchronize(f"gemm.mbarrier_wait {', '.join(self._operands)} : !llvm.ptr<3>")
 
-    def _allocate(self, name, columns):
+    def _allocate(self, name, group, columns):
+        # Triton does not have a pair meet first, as the emulator asks. All threads do so here.
+        if group == "2":
+            self._lines[:0] = _BEFORE, "nvvm.cluster.arrive", "nvvm.cluster.wait", _AFTER
         operands = f"{self._operands[1]}, {self._i32(columns)}"
-        self._lines.append(f"nvvm.tcgen05.{name} {operands} : {self._types[1]}, i32")
+        self._lines.append(
+            f"nvvm.tcgen05.{name} {operands} {_group(group)} : {self._types[1]}, i32"
+        )
 
-    def _multiply(self, kind):
+    def _relinquish(self, group):
+        self._lines.append(f"nvvm.tcgen05.relinquish_alloc_permit {_group(group)}")
+
+    def _multiply(self, group, kind):
         operands = ", ".join([self._in_tensor_memory(0), *self._operands[1:5]])
         self._lines.append(
             f"nvvm.tcgen05.mma {operands} {{kind = #nvvm.tcgen05_mma_kind<{kind}>, "
-            "ctaGroup = #nvvm.cta_group<cta_1>} : (!llvm.ptr<6>, i64, i64, i32, i1)"
+            f"ctaGroup = #nvvm.cta_group<cta_{group}>}} : (!llvm.ptr<6>, i64, i64, i32, i1)"
         )
 
     def _multiply_scaled(self, kind, count):
@@ -196,6 +208,13 @@ class _Translation:
 
     def _commit(self):
         self._lines.append(f"nvvm.tcgen05.commit {self._operands[1]} : !llvm.ptr<3>")
+
+    def _commit_in_pair(self):
+        operands = f"{self._operands[1]}, multicast_mask = {self._operands[2]}"
+        self._lines.append(f"nvvm.tcgen05.commit {operands} {_group(2)} : !llvm.ptr<3>, i16")
+
+    def _read_rank(self):
+        self._define("nvvm.read.ptx.sreg.cluster.ctarank : i32", self._result)
 
     def _load_columns(self, count, offset):
         """Its wait follows at once, but does not name the registers."""
@@ -226,20 +245,25 @@ class _Translation:
         r"shfl\.sync\.idx\.i32": _shuffle,
         r"elect\.sync": _elect,
         r"barrier\.cta\.sync\.aligned\.all": lambda self: self._synchronize("nvvm.barrier0"),
-        r"fence\.proxy\.async\.shared::cta": _as(
+        r"fence\.proxy\.async\.shared::(?:cta|cluster)": _as(
             "nvvm.fence.proxy {kind = #nvvm.proxy_kind<async.shared>, "
             "space = #nvvm.shared_space<cta>}"
         ),
         r"mbarrier\.init\.shared::cta\.b64 \[\$1\], (\d+)": _init_mbarrier,
         r"mbarrier\.try_wait\.parity": _wait_for_mbarrier,
         r"mbarrier\.inval": _as(""),
-        r"tcgen05\.((?:de)?alloc)\.cta_group::1\..*, (\d+);": _allocate,
-        r"tcgen05\.relinquish_alloc_permit": _as("nvvm.tcgen05.relinquish_alloc_permit"),
-        r"tcgen05\.mma\.cta_group::1\.kind::(\w+) \[ \$0 \+ 0 \], \$1, \$2, \$3, \$4;": _multiply,
+        r"tcgen05\.((?:de)?alloc)\.cta_group::(\d)\..*, (\d+);": _allocate,
+        r"tcgen05\.relinquish_alloc_permit\.cta_group::(\d)": _relinquish,
+        r"tcgen05\.mma\.cta_group::(\d)\.kind::(\w+) \[ \$0 \+ 0 \], "
+        r"\$1, \$2, \$3, \$4;": _multiply,
         r"tcgen05\.mma\.cta_group::1\.kind::(\w+)\.block_scale\.scale_vec::(\d)X \[ \$0 \+ 0 \], "
         r"\$1, \$2, \$3, \[ \$4 \+ 0 \], \[ \$5 \+ 0 \], \$6;": _multiply_scaled,
         r"tcgen05\.cp\.cta_group::1\.warpx4\.32x128b \[ \$0 \+ 0 \], \$1;": _copy_scales,
         r"tcgen05\.commit\.cta_group::1": _commit,
+        r"tcgen05\.commit\.cta_group::2\..*multicast": _commit_in_pair,
+        r"sreg\.cluster\.ctarank": _read_rank,
+        r"barrier\.cluster\.arrive": _as(f"{_BEFORE}\nnvvm.cluster.arrive"),
+        r"barrier\.cluster\.wait": _as(f"nvvm.cluster.wait\n{_AFTER}"),
         r"tcgen05\.ld\.sync\.aligned\.32x32b\.x(\d+)\.b32 .* \+ (\d+)\];": _load_columns,
         r"tcgen05\.st\.sync\.aligned\.32x32b\.x(\d+)\.b32 \[\$1 \+ (\d+)\]": _store_columns,
         r"tcgen05\.wait\.ld": _as("nvvm.tcgen05.wait <load>"),

@@ -58,3 +58,24 @@ def product_of_copied_scales(a, b, c, a_scales, b_scales):
     )
     hopper.mbarrier.wait(done, 0, deps=[lhs, rhs, staged_a, staged_b])
     _store_sums(c, sums, blackwell.get_tmem_reg_layout(gl.float32, (128, 128), layout, 4))
+
+
+@gluon.jit
+def paired_product(a, b, c, n: gl.constexpr):
+    """256 x n x 64 of 16 bits, by two blocks that each stage half of A and half of B."""
+    halves: gl.constexpr = gl.BlockedLayout([1, 8], [4, 8], [4, 1], [1, 0], [[1, 0]])
+    staged: gl.constexpr = gl.NVMMASharedLayout(128, 16, cga_layout=[[1, 0]])
+    rows, columns = _load_lines(a, 256, 64, halves), _load_lines(b, n, 64, halves)
+    lhs = gl.allocate_shared_memory(rows.dtype, [256, 64], staged, rows)
+    rhs = gl.allocate_shared_memory(columns.dtype, [n, 64], staged, columns).permute((1, 0))
+    layout: gl.constexpr = blackwell.TensorMemoryLayout((128, n), 1, (2, 1), two_ctas=True)
+    sums = blackwell.allocate_tensor_memory(gl.float32, [256, n], layout)
+    done = gl.allocate_shared_memory(gl.int64, [1], gl.SwizzledSharedLayout(1, 1, 1, [0], [[0]]))
+    hopper.mbarrier.init(done, count=1)
+    hopper.fence_async_shared(cluster=True)
+    blackwell.tcgen05_mma(lhs, rhs, sums, use_acc=False, mbarriers=[done])
+    hopper.mbarrier.wait(done, 0, deps=[lhs, rhs])
+    held: gl.constexpr = blackwell.get_tmem_reg_layout(
+        gl.float32, (256, n), layout, 4, cga_layout=[[1, 0]]
+    )
+    _store_sums(c, sums, held)

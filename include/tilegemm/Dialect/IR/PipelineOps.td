@@ -141,6 +141,9 @@ def Gemm_ReleaseOp : Gemm_StageEventOp<"release",
   }];
 }
 
+def Gemm_ForwardOp : Gemm_StageEventOp<"forward",
+    "In the second block of a pair, tells the first that a stage is full">;
+
 def Gemm_TeamOp : Gemm_Op<"team", [Pure]> {
   let summary = "Which ping-pong consumer a warp belongs to";
   let description = [{
@@ -511,6 +514,9 @@ def Gemm_TmemDotOp : Gemm_Op<"tmem_dot"> {
     else overwrites them. A `gemm.release` by that thread takes effect once its dots have read
     the stage. An atom with microscales takes `scales`: the columns at which a `gemm.tmem_copy`
     has put those of the lhs, and those of the rhs.
+
+    If the plan has [a pair of blocks](blackwell.md#pairs), only the first issues dots, copies,
+    commits and releases, and each acts in both. The rhs is then each block's half of the columns.
 
     ```mlir
     gemm.tmem_dot #gemm.atom<m128nNk16, f16, f16, f32> %a, %b into %turn adding if %adds

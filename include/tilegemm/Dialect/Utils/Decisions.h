@@ -34,6 +34,7 @@ struct Decisions {
   TensorMemoryMap tensorMemory() const {
     return {*tiling.atom, tiling.tile, plan.getStages()};
   }
+  bool isPaired() const { return tilegemm::isPaired(*tiling.atom, grid); }
   const Atom &atomOf(DotOp dot) const {
     return dot.getAtom().value_or(plan.getAtom()).getAtom();
   }

@@ -76,6 +76,11 @@ private:
 /// tensor memory, with `rings` for its copies. Otherwise it is null.
 mlir::scf::ForOp loopForTensorMemory(ForEachWorkOp work,
                                      llvm::ArrayRef<Ring> rings);
+/// Makes `ring` hold only what one block of a pair stages of the rhs in such a
+/// `loop`. Returns the copy that it has halved.
+CopyOp shareRhs(mlir::scf::ForOp loop, Ring &ring);
+/// Which block of its pair this is.
+Val rankInPair(Emitter &e);
 /// Emits the role that issues the multiplies of such a work's `loop`.
 void emitIssuer(Emitter &e, ForEachWorkOp work, mlir::scf::ForOp loop,
                 const Ring &ring, const Decisions &decisions);

@@ -4,10 +4,15 @@
 // role. That issuer reads the producer's ring, and fills the buffers of tensor
 // memory in turn. So the consumers store one tile while the next is summed.
 //
+// In a pair, the first block's issuer multiplies for both. Each producer fills
+// its own block's ring, by any method, and the second block's issuer only
+// passes on that a stage is full.
+//
 //===----------------------------------------------------------------------===//
 
 #include "CarriedIndices.h"
 #include "MainLoops.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 
 using namespace mlir;
 using namespace tilegemm;
@@ -50,6 +55,22 @@ scf::ForOp gemm::loopForTensorMemory(ForEachWorkOp work, ArrayRef<Ring> rings) {
   return onlySums ? loop : nullptr;
 }
 
+CopyOp gemm::shareRhs(scf::ForOp loop, Ring &ring) {
+  DotOp dot = *loop.getOps<DotOp>().begin();
+  CopyOp copy = copiesBehind(dot.getRhs()).front();
+  auto types = llvm::to_vector(cast<RingType>(ring.value.getType()).getTiles());
+  for (auto [member, type] : llvm::zip(ring.members(), types))
+    if (member == copy)
+      type = SharedType::get(loop.getContext(),
+                             shareOfPair(type.getSharedLayout()));
+  ring.value.setType(RingType::get(loop.getContext(), ring.stages, types));
+  return copy;
+}
+
+Val gemm::rankInPair(Emitter &e) {
+  return e.emit<NVVM::ClusterId>(e.getI32Type()).index();
+}
+
 /// Starts `dot` on the stage at `position`.
 static void issueStep(Emitter &e, DotOp dot, const Ring &ring, Val position,
                       Value turn, Value adds, const Decisions &decisions) {
@@ -85,29 +106,49 @@ void gemm::emitIssuer(Emitter &e, ForEachWorkOp work, scf::ForOp loop,
                       const Ring &ring, const Decisions &decisions) {
   DotOp dot = *loop.getOps<DotOp>().begin();
   Value zero = e.index(0);
+  Val issues = decisions.isPaired() ? equal(rankInPair(e), 0) : e.boolean(true);
   auto own = ForEachWorkOp::create(e, work.getOperands().take_front(3),
                                    work.getTileShape(), work.getGrouping(),
                                    Values{zero, zero});
   e.setInsertionPointToStart(own.getBody());
   Value turn = own.getIterArgs()[1];
-  TmemAcquireOp::create(e, turn);
+  e.ifThen(issues, [&] { TmemAcquireOp::create(e, turn); });
   Values last = e.forLoop(
       own.getKBegin(), own.getKEnd(), work.getTileShape().k,
       own.getIterArgs().take_front(), [&](Val k, ValueRange carried) -> Values {
         Value position = carried.front();
         WaitOp::create(e, ring.value, position);
-        issueStep(e, dot, ring, e(position), turn, k > own.getKBegin(),
-                  decisions);
-        ReleaseOp::create(e, ring.value, position, /*condition=*/Value());
+        auto issue = [&] {
+          issueStep(e, dot, ring, e(position), turn, k > own.getKBegin(),
+                    decisions);
+          ReleaseOp::create(e, ring.value, position, /*condition=*/Value());
+        };
+        if (decisions.isPaired())
+          e.ifElse(issues, issue,
+                   [&] { ForwardOp::create(e, ring.value, position); });
+        else
+          issue();
         return {ring.after(e, position)};
       });
-  TmemCommitOp::create(e, turn);
+  e.ifThen(issues, [&] { TmemCommitOp::create(e, turn); });
   YieldOp::create(e, Values{last.front(), nextTurn(e(turn), decisions)});
+}
+
+/// The last pair's second tile may lie past the work's rows. In a hand-written
+/// kernel the result need not end there, so that tile goes past any matrix.
+static void dropSpareTile(ForEachWorkOp work) {
+  work.walk([&](StoreOp store) {
+    Emitter e(store);
+    Val row = e(store.getRow());
+    store.getRowMutable().assign(select(row < work.getM(), row, kMaxExtent));
+  });
 }
 
 void gemm::takeAccumulators(ForEachWorkOp work, scf::ForOp loop,
                             const Decisions &decisions) {
   Emitter e(work);
+  if (decisions.isPaired() && !work->getParentOfType<KernelOp>().getParts())
+    dropSpareTile(work);
   CarriedIndices turns;
   int variable = turns.add(e.index(0));
   e.setInsertionPoint(loop);

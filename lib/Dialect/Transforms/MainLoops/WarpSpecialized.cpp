@@ -39,6 +39,8 @@ private:
   CarriedIndices positions;
   /// The last of each ring's members in the text. All are copied there.
   DenseMap<Operation *, int> lastMembers;
+  /// The copy of which each block of a pair takes half of the columns.
+  CopyOp halved;
 };
 } // namespace
 
@@ -85,6 +87,8 @@ void Specializer::fill(int index, IRMapping &mapping) {
           row = mapping.lookupOrDefault(copy.getRow()),
           col = mapping.lookupOrDefault(copy.getCol()),
           dest = ring.destOf(e, copy, position);
+    if (copy == halved)
+      col = e(col) + rankInPair(e) * shapeOf(dest.getType()).col;
     TransferAttr transfer = copy.getTransferAttr();
     if (transfer.getMethod() == CopyMethod::Async) {
       CopyAsyncOp::create(e, copy.getLoc(), source, row, col, dest,
@@ -98,8 +102,9 @@ void Specializer::fill(int index, IRMapping &mapping) {
     }
     // Blocks that are neighbours along N want the same lhs.
     const WorkGrid &grid = decisions.grid;
-    bool multicasts = (grid.clusterN > 1 && isAtWork(copy, Role::Lhs)) ||
-                      (grid.clusterM > 1 && isAtWork(copy, Role::Rhs));
+    bool multicasts =
+        (grid.clusterN > 1 && isAtWork(copy, Role::Lhs)) ||
+        (grid.clusterM > 1 && !halved && isAtWork(copy, Role::Rhs));
     tmaBytes.push_back(CopyTmaOp::create(e, copy.getLoc(), source, row, col,
                                          dest, ring.value, position, multicasts,
                                          copy.getUnspecifiedPastAttr()));
@@ -321,6 +326,8 @@ LogicalResult Specializer::runWithIssuer() {
   if (!loop)
     return work.emitOpError(
         "does not suit tcgen05; run gemm-select-config again");
+  if (decisions.isPaired())
+    halved = shareRhs(loop, rings.front());
   int consumers = decisions.tiling.consumerThreads();
   auto [even, producer, consumer, issuer] =
       shareRegisters(decisions.tiling, producers == kWarpgroupSize);
