@@ -291,3 +291,35 @@ def test_wrong_count_of_arguments():
 def test_host_memory_needs_the_emulator():
     with pytest.raises(ValueError, match=r"argument 0 is in host memory; .* emulate=True"):
         tilegemm.compile(TILE_KERNEL, target="sm_80")(Y, Y, Y)
+
+
+@pytest.mark.kernel
+@pytest.mark.parametrize("target", ["sm_90a"])
+@pytest.mark.parametrize("cluster", ["2x1", "1x2"])
+def test_a_clusters_spare_tile_is_not_stored(torch, device, target, cluster):
+    """The work covers only a corner of C."""
+    source = """
+    !m = memref<128x128xf16>
+    !sums = !gemm.tile<64x64xf32>
+    !copy = !gemm.shared<64x64xf16>
+    gemm.kernel @corner(%a: !m, %b: !m, %c: !m) {
+      %c64 = arith.constant 64 : index
+      %zero = arith.constant 0.0 : f32
+      gemm.for_each_work (%row, %col, %begin, %end) in (%c64, %c64, %c64) tile [64, 64, 64] {
+        %zeros = gemm.splat %zero : !sums
+        %last = scf.for %k = %begin to %end step %c64 iter_args(%sums = %zeros) -> !sums {
+          %x = gemm.copy %a[%row, %k] : !m -> !copy
+          %y = gemm.copy %b[%k, %col] : !m -> !copy
+          %next = gemm.dot %x, %y, %sums : !copy, !copy -> !sums
+          scf.yield %next : !sums
+        }
+        gemm.store %last, %c[%row, %col] : !sums, !m
+      }
+    }"""
+    a, b = (torch.randint(-2, 3, (128, 128), device=device).half() for _ in "ab")
+    c = torch.full_like(a, 77)
+    expected = c.clone()
+    expected[:64, :64] = a[:64, :64].double() @ b[:64, :64].double()
+    keywords = {"target": target, "config": f"cluster={cluster}", "emulate": device == "cpu"}
+    tilegemm.compile(source, **keywords)(a, b, c)
+    assert c.equal(expected)

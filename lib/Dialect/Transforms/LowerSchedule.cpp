@@ -295,6 +295,22 @@ void Scheduler::lowerCombine(CombineOp combine, const Piece &piece) {
   combine.erase();
 }
 
+/// The last cluster's tiles may lie past the work. The result of a hand-written
+/// kernel need not end there, so such a tile is sent past any matrix.
+static void dropSpareTiles(ForEachWorkOp work, const WorkGrid &grid) {
+  work.walk([&](StoreOp store) {
+    Emitter e(store);
+    auto keepBelow = [&](OpOperand &origin, Value end) {
+      Val own = e(origin.get());
+      origin.assign(select(own < end, own, kMaxExtent));
+    };
+    if (grid.clusterM > 1)
+      keepBelow(store.getRowMutable(), work.getM());
+    if (grid.clusterN > 1)
+      keepBelow(store.getColMutable(), work.getN());
+  });
+}
+
 static LogicalResult lowerSchedule(KernelOp kernel) {
   FailureOr<Decisions> decisions = decisionsOf(kernel);
   if (failed(decisions))
@@ -318,8 +334,11 @@ static LogicalResult lowerSchedule(KernelOp kernel) {
     Emitter e(kernel.getBody()->findAncestorOpInBlock(*loops[0]));
     tally = TallyGroupsOp::create(e);
   }
-  for (ForEachWorkOp work : loops)
+  for (ForEachWorkOp work : loops) {
+    if (!kernel.getParts())
+      dropSpareTiles(work, decisions->grid);
     Scheduler(work, decisions->grid, tally).run();
+  }
   return success();
 }
 

@@ -134,21 +134,9 @@ void gemm::emitIssuer(Emitter &e, ForEachWorkOp work, scf::ForOp loop,
   YieldOp::create(e, Values{last.front(), nextTurn(e(turn), decisions)});
 }
 
-/// The last pair's second tile may lie past the work's rows. In a hand-written
-/// kernel the result need not end there, so that tile goes past any matrix.
-static void dropSpareTile(ForEachWorkOp work) {
-  work.walk([&](StoreOp store) {
-    Emitter e(store);
-    Val row = e(store.getRow());
-    store.getRowMutable().assign(select(row < work.getM(), row, kMaxExtent));
-  });
-}
-
 void gemm::takeAccumulators(ForEachWorkOp work, scf::ForOp loop,
                             const Decisions &decisions) {
   Emitter e(work);
-  if (decisions.isPaired() && !work->getParentOfType<KernelOp>().getParts())
-    dropSpareTile(work);
   CarriedIndices turns;
   int variable = turns.add(e.index(0));
   e.setInsertionPoint(loop);
