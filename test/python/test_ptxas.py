@@ -78,6 +78,9 @@ def test_other_layouts_and_schedules(tmp_path, target, shape, dtype, layout, con
         pytest.param(
             "sm_75", "256x2304x1536", "e4m3", "tn", "--scales block --dynamic", id="block-scales"
         ),
+        pytest.param(
+            "sm_90a", "4096x4096x4096", "s8", "nt", "--activation gelu --dynamic", id="f64-epilogue"
+        ),
         pytest.param("sm_100f", "4096x4096x4096", "bf16", "nt", "", id="tcgen05"),
         pytest.param(
             "sm_100f", "4096x1536x7168", "tf32", "nt", "--activation swiglu", id="tcgen05-gate"

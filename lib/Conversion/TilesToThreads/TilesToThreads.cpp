@@ -118,7 +118,14 @@ static LogicalResult lowerKernel(KernelOp op, SymbolTable &symbols) {
   if (failed(lowerBody(kernel)))
     return failure();
   hoistIndexLoads(kernel);
-  if (decisions->tiling.atom->usesTensorMemory())
+  // Elsewhere, the order that ptxas finds needs no more registers than there
+  // are.
+  const Atom &atom = *decisions->tiling.atom;
+  auto isInF64 = [](Operation *own) {
+    return own->getResult(0).getType().isF64();
+  };
+  if (atom.usesTensorMemory() || (atom.accumulator == ElementType::S32 &&
+                                  llvm::any_of(kernel.mapped, isInF64)))
     sinkMaps(kernel);
   keepMainLoopRolled(kernel);
   emitSetUpAndTearDown(kernel);
