@@ -120,6 +120,11 @@ def test_explain_names_the_neighbours():
     assert "by bf16, with A gathered and an RMS norm of A and C scattered, on" in done.stdout
 
 
+def test_indices_of_no_rows_leave_the_matrices_their_own_alignment():
+    flags = "--shape=0x33x24 --with=a_rows,c_rows --dynamic --emulate --check"
+    assert "check passed" in commands.run("gemm-run", *flags.split()).stdout
+
+
 def test_a_norm_makes_no_remark():
     assert commands.run("gemm-compile", PRODUCTS / "norm.mlir").stderr == ""
 

@@ -249,9 +249,16 @@ void CallBuilder::addMember(const Shape &shape) {
   bool cutsM = sizes.grouping == Grouping::M,
        cutsK = sizes.grouping == Grouping::K;
   std::string layout = layoutOf(flags);
-  add(Part::A, bare.a.type, {m, k}, !cutsM && !cutsK, layout[0] == 't');
+  // The matrix behind row indices has rows even if the product has none.
+  auto rowsBehind = [&](Part indices) {
+    return shape.m == 0 && flags.dynamic && with.contains(indices) ? 2
+                                                                   : shape.m;
+  };
+  add(Part::A, bare.a.type, {rowsBehind(Part::ARows), k}, !cutsM && !cutsK,
+      layout[0] == 't');
   add(Part::B, bare.b.type, {k, n}, !cutsK, layout[1] == 't');
-  add(Part::C, bare.c.type, {m, isGated(activation) ? n / 2 : n}, !cutsM);
+  add(Part::C, bare.c.type,
+      {rowsBehind(Part::CRows), isGated(activation) ? n / 2 : n}, !cutsM);
   if (weights)
     addWeightParameters(shape);
   if (bare.microscales) {
