@@ -4,6 +4,7 @@
 
 #include "Elements.h"
 #include "Expect.h"
+#include "Randomize.h"
 #include "tilegemm/Hardware/Quantization.h"
 
 using namespace tilegemm;

@@ -1,6 +1,6 @@
 # The data and the reference, which know nothing of the compiler.
 add_tilegemm_library(GemmRunCheck Check.cpp Elements.cpp Operands.cpp
-  HostMatrix.cpp RowIndices.cpp StandardEpilogue.cpp
+  HostMatrix.cpp Randomize.cpp Reference.cpp RowIndices.cpp StandardEpilogue.cpp
   LINK TileGemmIntervals TileGemmRuntime TileGemmLLVMHeaders LLVMSupport)
 target_include_directories(GemmRunCheck PUBLIC .)
 

@@ -1,4 +1,4 @@
-//===- Check.h - Random inputs, and the result they must give ---*- C++ -*-===//
+//===- Check.h - Whether a launch gave the right result ---------*- C++ -*-===//
 
 #ifndef TILEGEMM_TOOLS_GEMM_RUN_CHECK_H
 #define TILEGEMM_TOOLS_GEMM_RUN_CHECK_H
@@ -23,12 +23,6 @@ struct Arithmetic {
   /// Bounds the reference's work, and so the sample of a large result.
   int64_t multiplyAdds = 1 << 29;
 };
-
-/// Gives `operand` random values of the type `values`, which is its own or
-/// TF32. Floats are at most `largest` in magnitude, but e2m1 spans its type, as
-/// integers span theirs, or 16 bits.
-void randomize(Operand &operand, ElementType values, bool smallIntegers,
-               std::mt19937_64 &random, double largest = 1);
 
 struct CheckSummary {
   /// Fewer than all `elements` for a large problem.

@@ -5,6 +5,7 @@
 #include "GpuOperands.h"
 #include "KernelArguments.h"
 #include "KernelCheck.h"
+#include "Randomize.h"
 #include "ReferenceEpilogue.h"
 #include "RunSizes.h"
 #include "SelfTest.h"

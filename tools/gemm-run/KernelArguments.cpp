@@ -5,6 +5,7 @@
 #include "Check.h"
 #include "Elements.h"
 #include "KernelIndices.h"
+#include "Randomize.h"
 #include "RowIndices.h"
 #include "RunSizes.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
