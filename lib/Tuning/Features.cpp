@@ -36,7 +36,9 @@ std::string tilegemm::featuresOf(const Problem &problem, const Config &pins) {
   addIf(zero.has_value(), "weight_zero");
   addIf(isInterleaved, "interleaved");
   if (problem.microscales)
-    addIf(true, "microscales=", nameOf(problem.microscales->a.type));
+    addIf(true, "microscales=", nameOf(problem.microscales->a.type),
+          problem.microscales->a.isTiled ? ":tiled_a" : "",
+          problem.microscales->b.isTiled ? ":tiled_b" : "");
   for (const EpilogueInput &input : problem.inputs)
     addIf(true, "input=", nameOf(input.traits.type), ":", extentOf(input));
   if (problem.program) {
