@@ -350,11 +350,12 @@ LogicalResult Interpreter::State::execute(DequantizeOp op) {
     return op.emitOpError("can be checked only without an 'origin'");
   auto tileOrNull = [&](Value value) { return value ? &get(value) : nullptr; };
   Type codes = tileElementOf(op.getCodes().getType());
-  set(op, dequantize({get(op.getCodes()), formatOf(codes),
-                      static_cast<int>(codes.getIntOrFloatBitWidth()),
-                      op.getInterleaved(), tileOrNull(op.getScale()),
-                      tileOrNull(op.getZero())},
-                     elementFormatOf(op)));
+  set(op,
+      dequantize({get(op.getCodes()), formatOf(codes),
+                  static_cast<int>(codes.getIntOrFloatBitWidth()),
+                  op.getInterleaved(), tileOrNull(op.getScale()),
+                  tileOrNull(op.getZero()), op.getOver_128() ? 1.0 / 128 : 1},
+                 elementFormatOf(op)));
   return success();
 }
 

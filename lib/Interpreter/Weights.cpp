@@ -14,9 +14,10 @@ int64_t interpreter::storedIndexOf(int64_t k, int bits) {
 }
 
 Tile interpreter::dequantize(const PackedTile &packed, const Format &result) {
-  const auto &[codes, format, bits, interleavedDim, scale, zero] = packed;
-  Function weightOf = [](const std::array<Number, 3> &x) {
-    return (x[0] - x[1]) * x[2];
+  const auto &[codes, format, bits, interleavedDim, scale, zero, factor] =
+      packed;
+  Function weightOf = [&](const std::array<Number, 3> &x) {
+    return (x[0] - x[1]) * x[2] * packed.factor;
   };
   Tile weights(codes.rows, codes.cols);
   for (int row = 0; row < codes.rows; ++row)

@@ -36,7 +36,8 @@ double tilegemm::decodingInstructions(const Problem &problem) {
   double decoding = isInteger(codes)     ? 2.75 + isWideInteger
                     : bitsOf(codes) == 4 ? 3.75
                                          : 6.5;
-  return decoding + problem.quantization.scale.has_value();
+  return decoding + problem.quantization.scale.has_value() -
+         problem.dividesLhs();
 }
 
 /// Each takes a load, and half of what decodes two.

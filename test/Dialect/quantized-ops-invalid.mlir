@@ -117,6 +117,15 @@ func.func @f(%a: memref<8x64xf8E4M3FN>, %b: memref<64x8xf4E2M1FN>, %c: memref<8x
 
 // -----
 
+func.func @f(%codes: !gemm.shared<64x64xf4E2M1FN>, %scales: !gemm.shared<64x4xf16>) {
+  // expected-error @below {{takes over_128 only for codes of f4E2M1FN with a scale of f8E4M3FN}}
+  %0 = gemm.dequantize %codes scale(%scales : !gemm.shared<64x4xf16>) {over_128}
+      : !gemm.shared<64x64xf4E2M1FN> -> !gemm.tile<64x64xf16>
+  return
+}
+
+// -----
+
 func.func @f(%codes: !gemm.shared<64x64xi4>) {
   // expected-error @below {{turns codes of 4 or 8 bits into f16 or bf16, not 'i4' into 'f32'}}
   %0 = gemm.dequantize %codes : !gemm.shared<64x64xi4> -> !gemm.tile<64x64xf32>

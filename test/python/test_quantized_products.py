@@ -288,3 +288,21 @@ def test_arguments_that_are_refused(kind, normal, device):
     for function, arguments, keywords, error, message in refused:
         with pytest.raises(error, match=message):
             function(*arguments, emulate=device == "cpu", **keywords)
+
+
+@pytest.mark.kernel
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+@pytest.mark.parametrize("atom", ["mma", "wgmma", "vector_mma"])
+def test_each_nvfp4_code_is_exact_with_each_scale(torch, device, matmul, dtype, atom):
+    """The kernel works with 1/128 of each weight, which must lose none of the least."""
+    magnitudes = torch.tensor([0, 0.5, 1, 1.5, 2, 3, 4, 6], dtype=torch.float64)
+    scales = torch.arange(128).clamp(max=126).to(torch.uint8).view(torch.float8_e4m3fn)[:, None]
+    pairs = torch.tensor([2 * i | (2 * i + 1) << 4 for i in range(8)], dtype=torch.uint8)
+    w = tilegemm.QuantizedTensor.from_nvfp4(
+        pairs.repeat(128, 8).to(device), scales.repeat(1, 8).to(device), 1.0
+    )
+    x = torch.eye(16, 128, dtype=getattr(torch, dtype), device=device)
+    y = matmul(x, w.t(), out_dtype="f32", config=f"atom={atom}")
+    assert (
+        y.cpu().double().equal(torch.cat([magnitudes, -magnitudes])[:, None] * scales.double().t())
+    )

@@ -34,6 +34,15 @@ inline bool isGroupSize(int64_t size) {
                        std::has_single_bit(static_cast<uint64_t>(size)));
 }
 
+/// A code's bits, set in a 16-bit float, are its value over a power of two. An
+/// NVFP4 scale has room for all of that power but this much, which the
+/// accumulator then takes. So one multiply decodes a code and scales it.
+inline constexpr int kNvfp4Divisor = 128;
+
+constexpr bool isNvfp4(ElementType codes, ElementType scale) {
+  return codes == ElementType::E2M1 && scale == ElementType::E4M3;
+}
+
 /// What makes weights of an operand's codes.
 struct Quantization {
   /// Each has an element for each group of each of the operand's lines.

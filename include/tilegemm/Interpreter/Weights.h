@@ -26,6 +26,8 @@ struct PackedTile {
   std::optional<int> interleavedDim = {};
   /// Either may be null.
   const Tile *scale = nullptr, *zero = nullptr;
+  /// A power of two that every weight is multiplied by.
+  double factor = 1;
 };
 
 Tile dequantize(const PackedTile &packed, const Format &result);

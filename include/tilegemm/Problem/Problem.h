@@ -66,6 +66,13 @@ struct Problem {
            isInteger(a.type) != isInteger(b.type);
   }
 
+  /// Whether a packed lhs is dequantised to its value over kNvfp4Divisor. A
+  /// narrower accumulator would lose bits by that.
+  bool dividesLhs() const {
+    return quantization.scale && isNvfp4(a.type, quantization.scale->type) &&
+           accumulator == ElementType::F32;
+  }
+
   bool hasIndexedMatrix() const {
     return a.isIndexed || b.isIndexed || c.isIndexed;
   }

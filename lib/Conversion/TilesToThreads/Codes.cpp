@@ -6,6 +6,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Matchers.h"
+#include "tilegemm/Hardware/Quantization.h"
 
 #include <cmath>
 
@@ -68,18 +69,29 @@ static Val fieldsOfBytes(Pair pair, ElementType type, ElementType wide) {
   return fields | ((sum & otherBits) ^ otherBits);
 }
 
-/// The fields of a narrow float, set where those of `wide` end, are its value
-/// over a power of two. That holds for subnormals too.
-static Val decodeFloats(ThreadEmitter &e, Pair pair, ElementType type,
-                        ElementType wide) {
-  Val fields = bitsOf(type) == 4 ? fieldsOfNibbles(e, pair, wide)
-                                 : fieldsOfBytes(pair, type, wide);
-  VectorType floats = pairOf(e, wide);
-  double factor = std::ldexp(1.0, exponentBiasOf(wide) - exponentBiasOf(type));
+static Val times(ThreadEmitter &e, Val pair, double factor) {
+  auto floats = cast<VectorType>(pair.getType());
   auto factors = DenseElementsAttr::get(
       floats, Attribute(e.getFloatAttr(floats.getElementType(), factor)));
-  return e.emit<arith::MulFOp>(fields.as(floats),
-                               arith::ConstantOp::create(e, factors));
+  return e.emit<arith::MulFOp>(pair, arith::ConstantOp::create(e, factors));
+}
+
+/// The fields of a narrow float, set where those of `wide` end, are its value
+/// over a power of two. That holds for subnormals too.
+static Val fieldsOf(ThreadEmitter &e, Pair pair, ElementType type,
+                    ElementType wide) {
+  return (bitsOf(type) == 4 ? fieldsOfNibbles(e, pair, wide)
+                            : fieldsOfBytes(pair, type, wide))
+      .as(pairOf(e, wide));
+}
+
+static double powerOfFields(ElementType type, ElementType wide) {
+  return std::ldexp(1.0, exponentBiasOf(wide) - exponentBiasOf(type));
+}
+
+static Val decodeFloats(ThreadEmitter &e, Pair pair, ElementType type,
+                        ElementType wide) {
+  return times(e, fieldsOf(e, pair, type, wide), powerOfFields(type, wide));
 }
 
 /// `(word & mask) ^ flips`, in one instruction unless it is a constant.
@@ -126,27 +138,33 @@ Pair gemm::pairUp(ThreadEmitter &e, Value low, Value high) {
 }
 
 Val gemm::decodeScales(ThreadEmitter &e, Value low, Value high,
-                       ElementType type, ElementType wide) {
+                       ElementType type, const Decoding &decoding) {
+  const auto &[codes, wide, isOver128] = decoding;
   if (type == ElementType::F32)
     return roundResults(e, e.pack({low, high}).as(pairOf(e, type)), wide);
   Pair pair = pairUp(e, low, high);
-  if (type == ElementType::E4M3)
-    return decodeFloats(e, pair, type, wide);
+  if (type == ElementType::E4M3) {
+    Val scales = decodeFloats(e, pair, type, wide);
+    return isOver128
+               ? times(e, scales, powerOfFields(codes, wide) / kNvfp4Divisor)
+               : scales;
+  }
   return roundResults(e,
                       type == ElementType::E8M0 ? decodeExponents(e, pair)
                                                 : pair.word.as(pairOf(e, type)),
                       wide);
 }
 
-Val gemm::dequantize(ThreadEmitter &e, Pair codes, ElementType type,
-                     ElementType wide, Value zeros, Value scales) {
+Val gemm::dequantize(ThreadEmitter &e, Pair codes, const Decoding &decoding,
+                     Value zeros, Value scales) {
+  const auto &[type, wide, isOver128] = decoding;
   Val weights;
   if (isInteger(type)) {
     // Without zeros, the codes' bias must still go.
     Value bias = zeros ? zeros : decodeBiased(e, {e.i32(0)}, type, wide);
     weights = e.emit<arith::SubFOp>(decodeBiased(e, codes, type, wide), bias);
   } else {
-    weights = decodeFloats(e, codes, type, wide);
+    weights = (isOver128 ? fieldsOf : decodeFloats)(e, codes, type, wide);
   }
   return scales ? e.emit<arith::MulFOp>(weights, scales) : weights;
 }

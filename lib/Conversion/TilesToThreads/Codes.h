@@ -20,6 +20,12 @@ struct Pair {
   int shift = 0;
 };
 
+/// What a gemm.dequantize makes of what.
+struct Decoding {
+  ElementType codes, wide;
+  bool isOver128 = false;
+};
+
 /// The elements in the low bits of two words.
 Pair pairUp(ThreadEmitter &e, mlir::Value low, mlir::Value high);
 
@@ -28,13 +34,14 @@ Pair pairUp(ThreadEmitter &e, mlir::Value low, mlir::Value high);
 Val decodeBiased(ThreadEmitter &e, Pair pair, ElementType type,
                  ElementType wide);
 
-/// The scales in the low bits of two words, rounded to nearest even.
+/// The scales in the low bits of two words, rounded to nearest even, in the
+/// form that dequantize takes.
 Val decodeScales(ThreadEmitter &e, mlir::Value low, mlir::Value high,
-                 ElementType type, ElementType wide);
+                 ElementType type, const Decoding &decoding);
 
 /// Two weights. `zeros` come from decodeBiased and `scales` from decodeScales,
 /// and either may be null.
-Val dequantize(ThreadEmitter &e, Pair codes, ElementType type, ElementType wide,
+Val dequantize(ThreadEmitter &e, Pair codes, const Decoding &decoding,
                mlir::Value zeros, mlir::Value scales);
 
 } // namespace tilegemm::gemm

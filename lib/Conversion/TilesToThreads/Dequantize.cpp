@@ -49,6 +49,7 @@ private:
   SharedLayout layout = op.getCodes().getType().getSharedLayout();
   RegisterLayout held = op.getType().getRegisterLayout();
   ElementType wide = elementTypeOf(op.getType().getElementType());
+  Decoding decoding = {layout.type, wide, op.getOver_128()};
   Point origin = loads.threadOrigin(held);
   /// Among the codes, for thread 0. The last stands twice if the count is odd.
   SmallVector<Coord> places;
@@ -240,7 +241,7 @@ Values Dequantizer::spread(TypedValue<SharedType> parameter,
 Values Dequantizer::scales() {
   ElementType type = elementTypeOf(op.getScale().getType().getElementType());
   return spread(op.getScale(), [&](Value low, Value high) {
-    return decodeScales(e, low, high, type, wide);
+    return decodeScales(e, low, high, type, decoding);
   });
 }
 
@@ -260,8 +261,7 @@ Values Dequantizer::run() {
   Values factors = op.getScale() ? scales() : Values(codes.size());
   Values elements;
   for (auto [pair, zero, scale] : llvm::zip(codes, subtracted, factors))
-    elements.append(
-        e.unpack(dequantize(e, pair, layout.type, wide, zero, scale)));
+    elements.append(e.unpack(dequantize(e, pair, decoding, zero, scale)));
   elements.truncate(held.values.size());
   return e.packAs(op.getType(), elements);
 }

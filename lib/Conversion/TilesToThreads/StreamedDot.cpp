@@ -51,6 +51,7 @@ private:
   DotStreamedOp op;
   const WarpTiling &block = e.kernel.decisions.tiling;
   ElementType codes = traitsOf(op.getLhs().front()).type, wide = block.atom->b;
+  Decoding decoding = {codes, wide, op.getOver_128()};
   VectorMmaTiling tiling = {block, codes};
   int rowsPerHalf = tiling.rowsPerThread / block.halves.m;
   int pairsPerWord = 16 / bitsOf(codes);
@@ -189,7 +190,7 @@ Values StreamedDot::lhsPairs(const Step &step, int row, ValueRange scales,
     int bit =
         (op.getInterleaved() ? interleavedPlace(k, codes) : k) * bitsOf(codes);
     int group = row * groupsPerRun + k * groupsPerRun / tiling.run;
-    Val weights = dequantize(e, {e(words[bit / 32]), bit % 32}, codes, wide,
+    Val weights = dequantize(e, {e(words[bit / 32]), bit % 32}, decoding,
                              zeros.empty() ? Value() : zeros[group],
                              scales.empty() ? Value() : scales[group]);
     pairs.push_back(weights.as(e.getI32Type()));
@@ -241,7 +242,7 @@ Values StreamedDot::multiply(const Step &step, Values accumulators) {
 
   Values scales = spread(step.scales, [&](Value low, Value high) {
     return decodeScales(e, low, high, traitsOf(op.getScales().front()).type,
-                        wide);
+                        decoding);
   });
   Values zeros = spread(step.zeros, [&](Value low, Value high) {
     return decodeBiased(e, pairUp(e, low, high), codes, wide);

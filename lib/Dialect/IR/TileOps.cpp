@@ -294,6 +294,10 @@ static LogicalResult verifyGroupParameters(DequantizeOp op, ElementType codes) {
   if (op.getScale() && !isWeightScaleType(typeOf(op.getScale())))
     return op.emitOpError(
         "needs a scale of f16, bf16, f32, f8E4M3FN or f8E8M0FNU");
+  if (op.getOver_128() &&
+      !(op.getScale() && isNvfp4(codes, typeOf(op.getScale()))))
+    return op.emitOpError("takes over_128 only for codes of f4E2M1FN with a "
+                          "scale of f8E4M3FN");
   if (op.getZero() &&
       (!isInteger(codes) ||
        typeOf(op.getZero()) !=

@@ -174,7 +174,7 @@ static Operand microscaledOperand(Value tile, Role role) {
                          own = {scales.getRow(), scales.getCol()};
     auto quotient = own[depth].getDefiningOp<arith::DivUIOp>();
     MatrixTraits traits = traitsOf(scales.getSource());
-    if (!quotient || quotient.getLhs() != at[depth] ||
+    if (half.getOver_128() || !quotient || quotient.getLhs() != at[depth] ||
         getConstantIntValue(quotient.getRhs()) !=
             microscaleBlock(traits.type) ||
         own[1 - depth] != at[1 - depth] || !scales->hasOneUse() ||

@@ -66,6 +66,8 @@ private:
   Shape tile;
   bool swap = plan.getSwap();
   int halves = product.up ? 2 : 1;
+  bool dividesLhs =
+      (swap ? product.problem().transposed() : product.problem()).dividesLhs();
   Grouping grouping = product.grouping();
   ForEachWorkOp work;
   /// What stands for an argument whose rows are selected, or that is
@@ -160,7 +162,7 @@ Value LoopNest::operand(const Multiplicand &source, Axes axes, Value k) {
   return DequantizeOp::create(e, type, data, scale, zero,
                               product.isInterleaved ? e.getI32IntegerAttr(1)
                                                     : nullptr,
-                              /*origin=*/nullptr);
+                              /*origin=*/nullptr, dividesLhs);
 }
 
 Value LoopNest::load(Value view, Axes axes, Block2D block, Value k, int count) {
@@ -307,6 +309,12 @@ void LoopNest::emitEpilogue(Region &epilogue, Value total) {
     StoreOp::create(e, values, view(result, kOfC), work.getRow(), work.getCol(),
                     /*transfer=*/nullptr, /*offset=*/nullptr);
   };
+  if (dividesLhs)
+    total = emitMap(e, e.getF32Type(), {total}, [&](ValueRange sum) {
+      return arith::MulFOp::create(
+          e, sum[0],
+          arith::ConstantOp::create(e, e.getF32FloatAttr(kNvfp4Divisor)));
+    });
   if (epilogue.empty())
     return store(total, product.c);
   Values tiles = {total};

@@ -16,7 +16,7 @@ namespace {
 struct Weights {
   Values codes, scales, zeros;
   std::optional<int64_t> groupSize;
-  std::optional<bool> isInterleaved;
+  std::optional<bool> isInterleaved, isOver128;
 
   bool addCodes(Value tile);
   bool addGroups(DequantizeOp op, Value tile, Values &matrices);
@@ -64,7 +64,8 @@ bool Weights::addGroups(DequantizeOp op, Value tile, Values &matrices) {
 bool Weights::add(DequantizeOp op) {
   return op.getInterleaved() != 0 && !op.getOrigin() &&
          agrees(isInterleaved, op.getInterleaved().has_value()) &&
-         addCodes(op.getCodes()) && addGroups(op, op.getScale(), scales) &&
+         agrees(isOver128, op.getOver_128()) && addCodes(op.getCodes()) &&
+         addGroups(op, op.getScale(), scales) &&
          addGroups(op, op.getZero(), zeros);
 }
 
@@ -98,7 +99,8 @@ LogicalResult gemm::streamLoop(DotOp dot) {
       norm ? norm->weight.getSource() : Value(), work.getRow(), work.getCol(),
       work.getKBegin(), work.getKEnd(), loop.getInitArgs().front(),
       static_cast<uint32_t>(weights->groupSize.value_or(0)),
-      weights->isInterleaved.value_or(false), /*offset=*/nullptr);
+      weights->isInterleaved.value_or(false),
+      weights->isOver128.value_or(false), /*offset=*/nullptr);
   loop.getResult(0).replaceAllUsesWith(streamed.getResult());
   Operation *noSquares = norm ? loop.getInitArgs()[1].getDefiningOp() : nullptr;
   if (norm) {

@@ -299,6 +299,9 @@ def Gemm_DequantizeOp : Gemm_Op<"dequantize", [Pure, AttrSizedOperandSegments]> 
     that loads fastest](quantized.md#the-interleaved-order). The passes set `origin`,
     to take only the slice that starts there.
 
+    With `over_128`, each element is divided by 128, which is exact and saves a multiply.
+    It is for NVFP4 alone: `f4E2M1FN` codes with an `f8E4M3FN` scale.
+
     ```mlir
     %weights = gemm.dequantize %codes scale(%scales : !gemm.shared<64x2xf16>)
         {interleaved = 1 : i32} : !gemm.shared<64x128xi4> -> !gemm.tile<64x128xf16>
@@ -307,7 +310,7 @@ def Gemm_DequantizeOp : Gemm_Op<"dequantize", [Pure, AttrSizedOperandSegments]> 
   let arguments = (ins Gemm_SharedType:$codes, Optional<Gemm_SharedType>:$scale,
                        Optional<Gemm_SharedType>:$zero,
                        OptionalAttr<Gemm_Dimension>:$interleaved,
-                       OptionalAttr<Gemm_Pair>:$origin);
+                       OptionalAttr<Gemm_Pair>:$origin, Gemm_Flag:$over_128);
   let results = (outs Gemm_TileType:$result);
   let assemblyFormat = [{
     $codes oilist(`scale` `(` $scale `:` qualified(type($scale)) `)`

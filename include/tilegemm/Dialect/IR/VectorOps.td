@@ -67,8 +67,8 @@ def Gemm_DotStreamedOp : Gemm_Op<"dot_streamed",
     `offset`. Columns past the rhs's end read as anything.
 
     `lhs` has a matrix for each half of the tile, and so have any `scales` and `zeros`,
-    which apply as in `gemm.dequantize`. With `norm_weight`, the rhs is multiplied by that
-    column first, and `squares` has the sum of each of its columns' own squares.
+    which apply as in `gemm.dequantize`, as does `over_128`. With `norm_weight`, the rhs is
+    multiplied by that column first, and `squares` has the sum of each of its columns' own squares.
 
     ```mlir
     %total = gemm.dot_streamed (%w : memref<?x4096xi4>) scales(%s : memref<?x32xf16>)
@@ -83,7 +83,8 @@ def Gemm_DotStreamedOp : Gemm_Op<"dot_streamed",
                        Arg<Optional<Gemm_Matrix>, "", [MemRead]>:$norm_weight,
                        Index:$row, Index:$col, Index:$k_begin, Index:$k_end,
                        Gemm_LaidOutTile:$acc, DefaultValuedAttr<I32Attr, "0">:$group_size,
-                       UnitAttr:$interleaved, OptionalAttr<I32Attr>:$offset);
+                       UnitAttr:$interleaved, UnitAttr:$over_128,
+                       OptionalAttr<I32Attr>:$offset);
   let results = (outs Gemm_LaidOutTile:$result, Optional<Gemm_LaidOutTile>:$squares);
   let assemblyFormat = [{
     ` ` `(` $lhs `:` type($lhs) `)` (`scales` `(` $scales^ `:` type($scales) `)`)?

@@ -25,7 +25,8 @@ static Value loadHalf(Emitter &e, DequantizeOp op, const IRMapping &tiles,
       codes, tiles.lookupOrDefault(op.getScale()), /*zero=*/Value(),
       /*interleaved=*/nullptr,
       e.getDenseI32ArrayAttr(layout.getRole() == Role::Lhs ? std::array{0, k}
-                                                           : std::array{k, 0}));
+                                                           : std::array{k, 0}),
+      op.getOver_128());
   return FragmentsOp::create(e, type, slice, 0);
 }
 
