@@ -23,9 +23,7 @@ Result<Ptxas> Ptxas::find() {
   if (auto found = sys::findProgramByName(
           "ptxas", {toolkit, sys::path::parent_path(self)}))
     return Ptxas{*found};
-  return makeError("--emit cubin needs ptxas, which is not on PATH or in ",
-                   toolkit, "; install the CUDA Toolkit or NVIDIA's wheel ",
-                   "nvidia-cuda-nvcc, and name it with --ptxas");
+  return makeError("no ptxas is on PATH or in ", toolkit);
 }
 
 static Result<std::string> createTemporary(llvm::StringRef suffix,

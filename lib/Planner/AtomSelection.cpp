@@ -15,22 +15,26 @@
 
 using namespace tilegemm;
 
-/// Whether the atom fits the pinned tile, in an orientation that is allowed.
-/// Pinned warps must each get whole atoms too.
-static bool dividesTile(const Atom &atom, const Config &pins) {
+namespace {
+/// How an atom suits a pinned tile, from best to worst.
+enum class Fit : uint8_t { Whole, NotAmongWarps, None };
+} // namespace
+
+/// In the better of the orientations that are allowed.
+static Fit fitOf(const Atom &atom, const Config &pins) {
   if (!pins.tile)
-    return true;
-  auto divides = [&](const Config &own) {
+    return Fit::Whole;
+  auto fitIn = [&](const Config &own) {
     auto [m, n, k] = *own.tile;
+    if (own.swap == true || m % atom.m || n % atom.n || k % atom.k)
+      return Fit::None;
     int64_t rows = m / atom.warpRows(), cols = n / atom.n;
     bool sharesOut = own.warps
                          ? rows % own.warps->m == 0 && cols % own.warps->n == 0
                          : rows * cols % own.warpCount.value_or(1) == 0;
-    return m % atom.m == 0 && n % atom.n == 0 && k % atom.k == 0 &&
-           (sharesOut || atom.readsShared());
+    return sharesOut || atom.readsShared() ? Fit::Whole : Fit::NotAmongWarps;
   };
-  return (pins.swap != true && divides(pins)) ||
-         (pins.swap != false && divides(pins.transposed()));
+  return std::min(fitIn(pins), fitIn(pins.transposed()));
 }
 
 static bool isNamed(const Atom &atom, std::string_view name) {
@@ -91,7 +95,7 @@ Result<std::vector<const Atom *>> tilegemm::selectAtoms(const Problem &problem,
     return std::tuple(
         missesMainLoop(atom), atom->isVector(), atom->isVectorMma(),
         atom->usesTensorCores() != target.hasTensorCores(), bitsOf(atom->a),
-        !dividesTile(*atom, pins), (atom->a != a) + (atom->b != b), atom);
+        fitOf(*atom, pins), (atom->a != a) + (atom->b != b), atom);
   });
   std::vector<const Atom *> chosen = {atoms.front()};
   auto alsoTry = [&](AtomKind kind) {

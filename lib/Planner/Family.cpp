@@ -15,8 +15,8 @@
 #include <bit>
 #include <cmath>
 #include <map>
-#include <memory>
 #include <mutex>
+#include <tuple>
 
 using namespace tilegemm;
 

@@ -7,7 +7,9 @@
 #include "tilegemm/Support/Parallel.h"
 
 #include <cmath>
+#include <limits>
 #include <set>
+#include <tuple>
 
 using namespace tilegemm;
 

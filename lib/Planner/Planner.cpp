@@ -10,6 +10,8 @@
 #include "tilegemm/Planner/CostModel.h"
 #include "tilegemm/Support/Try.h"
 
+#include <tuple>
+
 using namespace tilegemm;
 
 Problem tilegemm::withTypicalSizes(Problem problem) {

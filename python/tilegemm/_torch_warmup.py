@@ -27,15 +27,14 @@ def warm_up(model: nn.Module, max_tokens: int, quantized: _Linear, plain: _Linea
         if (weight := _weight_of(layer)) is not None:
             _check_loaded(layer, weight)
             bias = getattr(layer, "bias", None)
-            key: Hashable = _describe(weight), _describe(bias)
             linear, own = (
                 (plain, weight.dtype) if isinstance(weight, Tensor) else (quantized, dtype)
             )
             call = functools.partial(_call_linear, linear, weight, bias, own, max_tokens)
-            layers.setdefault(key, call)
+            layers.setdefault((_describe(weight), _describe(bias)), call)
         elif _are_our_experts(layer):
             stacks = (getattr(part, "weight", None) for part in layer.children())
-            key = type(layer), tuple(map(_describe, (*layer.parameters(), *stacks)))
+            key = type(layer).__name__, tuple(map(_describe, (*layer.parameters(), *stacks)))
             layers.setdefault(key, functools.partial(_call_experts, layer, dtype, max_tokens))
 
     def call_all() -> None:

@@ -18,7 +18,7 @@ from tilegemm import _pretrained, _pretrained_model
 from tilegemm._options import Path
 from tilegemm._torch_activations import OAI_LIMIT, OAI_SLOPE
 
-__all__ = ["Conv1D", "experts_forward", "from_pretrained"]
+__all__ = ["from_pretrained"]
 
 # The gated activation that each name of an activation in a config stands for.
 _GATES = {

@@ -15,6 +15,7 @@
 // RUN: gemm-opt %s --gemm-attach-target=target=sm_120 --gemm-select-atom \
 // RUN:   | FileCheck %s --check-prefixes=CHECK,MMA,SM100
 
+!columns = memref<256x256xf32, strided<[1, 256]>>
 !f16 = memref<256x256xf16>
 !bf16 = memref<256x256xbf16>
 !f32 = memref<256x256xf32>
@@ -54,12 +55,20 @@ func.func @bf16(%a: !bf16, %b: !bf16, %c: !bf16) {
   return
 }
 
+// On sm_90a, mma.sync is scored too for a B that lies across K, as this does.
+// CHECK-LABEL: @tf32_across_k(
+// SM90-NOT: #gemm.atom
+func.func @tf32_across_k(%a: !f32, %b: !f32, %c: !f32) {
+  gemm.matmul %a, %b into %c {tf32} : !f32, !f32 into !f32
+  return
+}
+
 // CHECK-LABEL: @tf32(
 // SM75: #gemm.atom<fma, f32, f32, f32>
 // MMA: #gemm.atom<m16n8k8, tf32, tf32, f32>
 // SM90: #gemm.atom<m64nNk8, tf32, tf32, f32>
-func.func @tf32(%a: !f32, %b: !f32, %c: !f32) {
-  gemm.matmul %a, %b into %c {tf32} : !f32, !f32 into !f32
+func.func @tf32(%a: !f32, %b: !columns, %c: !f32) {
+  gemm.matmul %a, %b into %c {tf32} : !f32, !columns into !f32
   return
 }
 

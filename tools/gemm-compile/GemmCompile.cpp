@@ -73,10 +73,15 @@ static Result<std::string> emitPlan(const Job &job) {
 static Result<std::string> emitCubin(const Flags &flags, const Job &job,
                                      std::string_view ptx) {
   const Arch &arch = *job.target.arch;
-  TILEGEMM_TRY_ASSIGN(Ptxas ptxas,
-                      flags.ptxas.empty() ? Ptxas::find() : Ptxas{flags.ptxas});
-  return ptxas.assemble(ptx, arch,
-                        versionOfTarget(flags.target).value_or(arch.version));
+  Result<Ptxas> ptxas =
+      flags.ptxas.empty() ? Ptxas::find() : Ptxas{flags.ptxas};
+  if (!ptxas)
+    return makeError("--emit cubin needs the assembler, but ",
+                     ptxas.error().message,
+                     "; install the CUDA Toolkit or NVIDIA's wheel ",
+                     "nvidia-cuda-nvcc, and name it with --ptxas");
+  return ptxas->assemble(ptx, arch,
+                         versionOfTarget(flags.target).value_or(arch.version));
 }
 
 /// The host's code with its kernels embedded, or else all of the kernels.
