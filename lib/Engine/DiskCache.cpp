@@ -184,6 +184,10 @@ Status
 DiskCache::load(const std::string &key, const DeviceInfo &gpu,
                 const std::function<Result<Variant>()> &compile,
                 const std::function<Status(const Variant &)> &use) const {
+  if (folder.empty()) {
+    TILEGEMM_TRY_ASSIGN(Variant variant, compile());
+    return use(variant);
+  }
   std::optional<Result<Variant>> withPtx;
   auto findPtx = [&]() -> const Result<Variant> & {
     return withPtx ? *withPtx : withPtx.emplace(findOrCompile(key, compile));
@@ -191,7 +195,7 @@ DiskCache::load(const std::string &key, const DeviceInfo &gpu,
   // Its size tells one release of ptxas from another, without running it.
   uint64_t size = 0;
   if (Result<Ptxas> ptxas = chosenPtxas();
-      !folder.empty() && ptxas && !fs::file_size(ptxas->path, size)) {
+      ptxas && !fs::file_size(ptxas->path, size)) {
     Result<Variant> assembled = findOrCompile(
         concat(key, "-sm_", gpu.version, "-", size), [&]() -> Result<Variant> {
           TILEGEMM_TRY(findPtx());

@@ -356,10 +356,9 @@ Engine::tune(const Call &call, const MatmulOptions &options, size_t count) {
   TILEGEMM_TRY_ASSIGN(auto candidates,
                       rankCandidates(problem, setup->target, setup->pins));
   candidates.resize(std::min(count, candidates.size()));
-  if (auto same = rankCandidates(problem, setup->target, usual.plan.config());
-      same &&
-      !std::ranges::count(candidates, usual.plan.config(), &Candidate::config))
-    candidates.push_back(same->front());
+  if (!std::ranges::count(candidates, usual.plan.config(), &Candidate::config))
+    if (auto same = rankCandidates(problem, setup->target, usual.plan.config()))
+      candidates.push_back(same->front());
   TILEGEMM_TRY_ASSIGN(auto stopwatch,
                       Stopwatch::create(*setup->device, arranged.arguments));
   auto loadCandidate = [&](const Config &config) -> Result<Kernel> {
