@@ -6,16 +6,21 @@ using namespace mlir;
 using namespace tilegemm;
 using namespace tilegemm::gemm;
 
+/// An SM initialises one barrier at a time. With an address for each lane,
+/// ptxas makes a loop with a fence in every turn, so one thread takes them all.
+/// Each kind has its own warp.
 static void initBarriers(ThreadEmitter &e, Barrier kind, int first, int count,
                          Term arrivals, int bytes = 0) {
-  e.ifThen(e.thread() < count, [&] {
-    Val barrier = e.barrier(kind, e.thread() + first);
-    NVVM::MBarrierInitOp::create(
-        e, barrier, e.materialize(arrivals, e.getI32Type()), Value());
-    if (bytes)
-      NVVM::MBarrierArriveExpectTxOp::create(e, Type(), barrier, e.i32(bytes),
-                                             NVVM::MemScopeKind::CTA,
-                                             /*relaxed=*/false, Value());
+  int warp = llvm::to_underlying(kind) % e.kernel.decisions.tiling.warps.size();
+  e.ifThen(equal(e.thread(), warp * kWarpSize), [&] {
+    for (int index : llvm::seq(first, first + count))
+      NVVM::MBarrierInitOp::create(e, e.barrier(kind, index),
+                                   e.materialize(arrivals, e.getI32Type()),
+                                   Value());
+    for (int index : llvm::seq(first, bytes ? first + count : first))
+      NVVM::MBarrierArriveExpectTxOp::create(
+          e, Type(), e.barrier(kind, index), e.i32(bytes),
+          NVVM::MemScopeKind::CTA, /*relaxed=*/false, Value());
   });
 }
 

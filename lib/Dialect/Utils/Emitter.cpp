@@ -175,6 +175,8 @@ Values Emitter::valuesIfElse(Value condition, TypeRange types,
                              YieldingBody then, YieldingBody otherwise) {
   if (matchPattern(condition, m_One()))
     return then();
+  if (matchPattern(condition, m_Zero()))
+    return otherwise();
   auto branch =
       scf::IfOp::create(*this, types, condition, /*withElseRegion=*/true);
   InsertionGuard guard(*this);
