@@ -7,6 +7,7 @@ add_tilegemm_library(TileGemmRuntime
   Checks.cpp
   Device.cpp
   Driver.cpp
+  EarlyStart.cpp
   GpuQuery.cpp
   HostCall.cpp
   HostMemory.cpp

@@ -48,8 +48,9 @@ static Status openDriver() {
   TILEGEMM_TRY(find(functions.name, version));
   TILEGEMM_DRIVER_FUNCTIONS(TILEGEMM_FIND)
 #undef TILEGEMM_FIND
-  // This one may be missing.
+  // These may be missing.
   (void)find(functions.cuCtxGetDevResource, 12040);
+  (void)find(functions.cuGraphNodeGetDependencies, 12030);
   return {};
 }
 

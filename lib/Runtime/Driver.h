@@ -96,6 +96,9 @@ struct Driver {
   /// Null in a driver from before green contexts.
   DriverFunction<PFN_cuCtxGetDevResource_v12040> cuCtxGetDevResource{
       "cuCtxGetDevResource"};
+  /// Null in a driver from before a graph's edges had types.
+  DriverFunction<PFN_cuGraphNodeGetDependencies_v12030>
+      cuGraphNodeGetDependencies{"cuGraphNodeGetDependencies"};
 };
 
 /// Finds the driver's functions, once. It does not start CUDA.

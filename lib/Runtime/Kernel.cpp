@@ -3,6 +3,7 @@
 #include "tilegemm/Runtime/Kernel.h"
 
 #include "Driver.h"
+#include "EarlyStart.h"
 #include "Module.h"
 #include "Overlap.h"
 #include "TensorMap.h"
@@ -173,7 +174,7 @@ static Status sendTable(const Device &device, const Binding &binding,
 
 static Status enqueue(CUfunction function, const Manifest &manifest,
                       const Binding &binding, int64_t blocks, CUstream stream,
-                      const WorkspaceRef &parts, bool startsEarly) {
+                      const WorkspaceRef &parts, bool mayStartEarly) {
   // Each slot is large enough for any kind of parameter.
   std::array<CUtensorMap, kMaxParams> slots;
   std::array<void *, kMaxParams> params;
@@ -183,7 +184,10 @@ static Status enqueue(CUfunction function, const Manifest &manifest,
                         static_cast<std::byte *>(params[i])));
   }
   LaunchConfig config(manifest, blocks, stream);
-  if (startsEarly)
+  std::optional<EarlyStart> early;
+  if (manifest.dependentLaunch)
+    early.emplace(stream);
+  if (early && mayStartEarly && early->mayPay())
     config.allowDependentLaunch();
   return driver().cuLaunchKernelEx(&config, function, params.data(), nullptr);
 }
@@ -254,10 +258,9 @@ Status Kernel::launch(std::span<const Argument> arguments, Stream stream,
         binding.repackBlocks == description.repackLaunch.maxBlocks;
     if (binding.repackBlocks > 0)
       TILEGEMM_TRY(enqueue(module->repackFunction, repacking, binding,
-                           binding.repackBlocks, stream, parts,
-                           description.dependentLaunch && !takesTurns));
+                           binding.repackBlocks, stream, parts, !takesTurns));
     return enqueue(module->function, description, binding, binding.size.blocks,
-                   stream, parts, description.dependentLaunch);
+                   stream, parts, /*mayStartEarly=*/true);
   };
   if (needed == 0)
     return launchWith(nullptr);

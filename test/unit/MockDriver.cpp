@@ -18,7 +18,7 @@ using namespace tilegemm;
 using mock::gpu;
 
 struct CUctx_st {
-  int device;
+  int device = 0;
   unsigned long long id = device;
   unsigned smCount = 0;
 };
@@ -36,8 +36,14 @@ struct CUuserObject_st {
   ~CUuserObject_st() { destroy(data); }
 };
 
+struct CUgraphNode_st {
+  bool isDependent;
+};
+
 struct CUgraph_st {
   cuuint64_t capture = 0;
+  std::list<CUgraphNode_st> nodes;
+  CUgraphNode last = nullptr;
   /// A launch takes a microsecond for each of its blocks.
   double microseconds = 0;
   std::vector<std::shared_ptr<CUuserObject_st>> objects;
@@ -199,6 +205,11 @@ static CUresult loadModule(CUmodule *module, const void *ptx, unsigned count,
   return CUDA_SUCCESS;
 }
 
+void mock::captureKernel(CUstream stream, bool isDependent) {
+  CUgraph graph = resolve(stream).graph;
+  graph->last = &graph->nodes.emplace_back(CUgraphNode_st{isDependent});
+}
+
 static CUresult launch(const CUlaunchConfig *config, CUfunction function,
                        void **params, void **) {
   if (currentContext() != function->context)
@@ -230,8 +241,10 @@ static CUresult launch(const CUlaunchConfig *config, CUfunction function,
   record.firstParam = *static_cast<std::byte **>(params[0]);
   stream.past = {gpu().launches.size()};
   gpu().launches.push_back(std::move(record));
-  if (stream.graph)
+  if (stream.graph) {
     stream.graph->microseconds += config->gridDimX;
+    mock::captureKernel(config->hStream, gpu().launches.back().isDependent);
+  }
   return CUDA_SUCCESS;
 }
 
@@ -446,12 +459,22 @@ static void addGraphFunctions(Functions &functions) {
   MOCK(cuStreamEndCapture, 10000,
        [](auto stream, auto graph) { *graph = mock::endCapture(stream); });
   MOCK(cuStreamGetCaptureInfo, 11030,
-       [](auto stream, auto status, auto id, CUgraph *graph, auto...) {
+       [](auto stream, auto status, auto id, CUgraph *graph, auto nodes,
+          auto count) {
          *graph = resolve(stream).graph;
+         if (*graph && nodes) {
+           *nodes = &(*graph)->last;
+           *count = (*graph)->last ? 1 : 0;
+         }
          if (id)
            *id = *graph ? (*graph)->capture : 0;
          *status = *graph ? CU_STREAM_CAPTURE_STATUS_ACTIVE
                           : CU_STREAM_CAPTURE_STATUS_NONE;
+       });
+  MOCK(cuGraphNodeGetDependencies, 12030,
+       [](CUgraphNode node, auto, auto edge, auto) {
+         edge->type = node->isDependent ? CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC
+                                        : CU_GRAPH_DEPENDENCY_TYPE_DEFAULT;
        });
   MOCK(cuGraphDestroy, 10000, [](auto graph) { mock::destroyGraph(graph); });
   MOCK(cuGraphInstantiateWithFlags, 11040,

@@ -72,6 +72,7 @@ void pushContext(CUctx_st *context);
 void popContext();
 void finishCopies();
 void beginCapture(CUstream_st *stream);
+void captureKernel(CUstream_st *stream, bool isDependent);
 CUgraph_st *endCapture(CUstream_st *stream);
 void destroyGraph(CUgraph_st *graph);
 

@@ -223,6 +223,26 @@ TEST_F(RuntimeTest, LaunchesAsTheManifestSays) {
   EXPECT_FALSE(mock::hasCurrentContext());
 }
 
+TEST_F(RuntimeTest, StartsEarlyInAGraphOnlyAfterAKernelThatLetsIt) {
+  manifest.dependentLaunch = true;
+  Result<Kernel> kernel = load();
+  Stream stream = mock::createStream();
+  auto startsEarly = [&] {
+    EXPECT_TRUE(succeeds(launch(*kernel, stream)));
+    return gpu().launches.back().isDependent;
+  };
+  mock::beginCapture(stream);
+  mock::captureKernel(stream, /*isDependent=*/false);
+  EXPECT_FALSE(startsEarly());
+  EXPECT_TRUE(startsEarly());
+  mock::captureKernel(stream, /*isDependent=*/true);
+  EXPECT_TRUE(startsEarly());
+  mock::captureKernel(stream, /*isDependent=*/false);
+  EXPECT_FALSE(startsEarly());
+  mock::destroyGraph(mock::endCapture(stream));
+  EXPECT_TRUE(startsEarly());
+}
+
 TEST_F(RuntimeTest, LaunchesNothingForAnEmptyResult) {
   EXPECT_TRUE(succeeds(launch(*load(), nullptr, 0)));
   EXPECT_TRUE(gpu().launches.empty());

@@ -62,7 +62,7 @@ TEST_F(TimingTest, LaunchesTheNeighbourPlainlyAfterEachProductAndThenAlone) {
   std::vector<std::string> entries;
   for (const mock::Launch &launch : gpu().launches) {
     entries.push_back(launch.entry);
-    EXPECT_EQ(launch.isDependent, launch.entry == "product");
+    EXPECT_EQ(launch.isDependent, entries.size() == 1);
     EXPECT_EQ(launch.stream, gpu().launches.front().stream);
   }
   EXPECT_EQ(entries,
