@@ -127,6 +127,15 @@ Result<SourceArguments> Program::arguments() const {
 
 void Program::skipVerifying() { state->verifies = false; }
 
+void Program::extendName(std::string_view suffix) {
+  Operation *op = state->plannedOp();
+  if (!isa<SymbolOpInterface>(op))
+    op = op->getParentOfType<SymbolOpInterface>();
+  if (op && op != module() && SymbolTable::symbolKnownUseEmpty(op, module()))
+    SymbolTable::setSymbolName(
+        op, SymbolTable::getSymbolName(op).str().append(suffix));
+}
+
 Status Program::lower(const Target &target, const Config &pins) {
   if (!isLowered()) {
     configureModule(module(), target, pins);

@@ -3,6 +3,7 @@
 #include "tilegemm/Engine/Bundler.h"
 
 #include "tilegemm/Compiler/HostProgram.h"
+#include "tilegemm/Planner/Report.h"
 #include "tilegemm/Support/Try.h"
 
 using namespace tilegemm;
@@ -39,7 +40,16 @@ Result<Variant> Source::compile(const Target &target,
   return compileVariant(
       request.first, target,
       [&](const Problem &) { return merge(pins, request.second); },
-      [&](const Config &config) { return lower(target, config); });
+      [&](const Config &config) -> Result<Program> {
+        TILEGEMM_TRY_ASSIGN(Program program, Program::parse(kernel, name));
+        // So that a profiler tells its kernels apart.
+        const Problem &problem = request.first;
+        if (Result<Ranking> ranking = rankPlans(problem, target, config);
+            ranking && !problem.program)
+          program.extendName("_" + kernelName(problem, ranking->plans.front()));
+        TILEGEMM_TRY(program.lower(target, config));
+        return program;
+      });
 }
 
 Result<std::map<int64_t, Config>> Source::configs(const Target &target,

@@ -1,6 +1,6 @@
 add_tilegemm_library(TileGemmBundler BuildId.cpp Bundler.cpp DiskCache.cpp
   Ptxas.cpp
-  LINK TileGemmCompiler TileGemmRuntime)
+  LINK TileGemmCompiler TileGemmReport TileGemmRuntime)
 # The disk cache tells one build of the compiler from another by this id.
 target_link_options(TileGemmBundler INTERFACE LINKER:--build-id=sha1)
 

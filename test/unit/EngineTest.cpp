@@ -1,6 +1,7 @@
 //===- EngineTest.cpp - The engine in a server, against a mock driver -----===//
 
 #include "tilegemm/Engine/Engine.h"
+#include "tilegemm/Engine/Bundler.h"
 
 #include "OwnCache.h"
 #include "tilegemm/Engine/Bundler.h"
@@ -194,4 +195,19 @@ TEST_F(EngineTest, AMillionCallsLeaveMemoryFlat) {
   // The mock keeps each stream that a graph's workspace was zeroed on.
   EXPECT_LT(hostAfter, host + 200'000);
   EXPECT_EQ(std::pair(deviceAfter, modulesAfter), std::pair(device, modules));
+}
+
+TEST(Source, NamesAProductsKernelAfterItsFunctionAndItsPlan) {
+  constexpr std::string_view kSource = R"(
+    !matrix = memref<256x256xf16>
+    func.func @layer(%a: !matrix, %b: !matrix, %c: !matrix) {
+      gemm.matmul %a, %b into %c : !matrix, !matrix into !matrix
+      return
+    })";
+  Result<Variant> variant =
+      compileSource(kSource, "source", *resolveTarget("h100"),
+                    *parseConfig("tile=64x32x64,schedule=persistent"));
+  ASSERT_TRUE(succeeds(variant));
+  EXPECT_EQ(variant->kernels.front().manifest.entry,
+            "tilegemm_layer_mma_f16_f16_f16_64x32x64_persistent");
 }

@@ -54,6 +54,8 @@ public:
   /// From now on, the IR is not verified after each pass, which takes a tenth
   /// of the time. That is only for a program from `build`.
   void skipVerifying();
+  /// Appends to the name of the function or the kernel that is to be lowered.
+  void extendName(std::string_view suffix);
 
   /// Lowers to the thread level, for `target` and with `pins` over those of
   /// the source. Thread-level source stays as it is.
