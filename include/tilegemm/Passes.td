@@ -172,12 +172,9 @@ def GemmOverlapLaunches : Pass<"gemm-overlap-launches", "KernelOp"> {
   let summary = "Let the kernel start before the one before it has ended";
   let description = [{
     With `pdl=1`, a block waits for the earlier kernel, which may be writing any
-    operand. Where that pays, it first prefetches its first tiles into L2.
+    operand.
   }];
-  let dependentDialects = ["::mlir::arith::ArithDialect",
-                           "::mlir::memref::MemRefDialect",
-                           "::mlir::NVVM::NVVMDialect",
-                           "::mlir::scf::SCFDialect"];
+  let dependentDialects = ["::mlir::NVVM::NVVMDialect"];
 }
 
 def GemmBuildVectorLoop : Pass<"gemm-build-vector-loop", "KernelOp"> {

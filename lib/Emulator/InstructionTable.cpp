@@ -164,8 +164,7 @@ Table::Row Table::control() {
       .Case([](GridDimXOp) { return perThread<readGridSize>(); })
       .Case([](ClusterId) { return perThread<readClusterRank>(); })
       .Case<LLVM::FenceOp, MembarOp, FenceMbarrierInitOp, FenceProxyAcquireOp,
-            CpAsyncBulkTensorPrefetchOp>(
-          [](auto) { return perThread<doNothing>(); })
+            FenceSyncRestrictOp>([](auto) { return perThread<doNothing>(); })
       .Case([](SetMaxRegisterOp) { return perWarpgroup<doNothing>(); })
       .Case([](GriddepcontrolOp op) {
         return op.getKind() == GridDepActionKind::wait

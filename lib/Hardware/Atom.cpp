@@ -64,7 +64,7 @@ static std::vector<AtomRow> atomRows() {
     {MmaSync, 75,   kAny,  16, 8,  8,  {F16},        F16, 1},
     {MmaSync, 75,   kAny,  8,  8,  16, {S8, U8},     S32, 2},
     {MmaSync, 75,   89,    8,  8,  32, {S4, U4},     S32, 4},
-    {Fma,     75,   kAny,  16, 8,  4,  {F32},        F32, 1},
+    {Fma,     75,   kAny,  16, 8,  2,  {F32},        F32, 1},
     {Fma,     75,   kAny,  16, 8,  2,  {F64},        F64, 1},
     {Vector,  75,   kAny,  1,  1,  1,  {F16},        F16, 1},
     {Vector,  75,   kAny,  1,  1,  1,  {F32},        F32, 1},

@@ -15,7 +15,7 @@ Quantization Quantization::transposed() const {
 int tilegemm::dequantizedDepth(const WarpTiling &tiling) {
   // One ldmatrix loads 64 codes of 4 bits from each of a warp's 16 rows.
   int depth = tiling.repeats().m > 1 ? 32 : 64;
-  while (depth > tiling.atom->k &&
+  while (depth > tiling.atom->depthUnit() &&
          (tiling.tile.k % depth || tiling.tile.k == depth))
     depth /= 2;
   return depth;

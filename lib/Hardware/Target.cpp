@@ -38,8 +38,8 @@ static constexpr Arch kArchs[] = {
   {.name = "sm_90a", .version = 90,
    .ptxVersion = 84, .cudaVersion = 12040, .driverRelease = 550,
    .sharedBytes = 227 * kKiB, .sharedBytesPerSm = 228 * kKiB,
-   .threadsPerSm = 2048, .fmaRate = 128, .f64FmaRate = 64, .f64MmaRate = 79,
-   .mmaSyncShare = 0.62, .widensFp8 = true, .clusters = true,
+   .threadsPerSm = 2048, .fmaRate = 128, .f64FmaRate = 64, .f64MmaRate = 64,
+   .mmaSyncShare = 0.67, .widensFp8 = true, .clusters = true,
    .typicalDevice = "h100"},
   {.name = "sm_100", .version = 100,
    .ptxVersion = 86, .cudaVersion = 12070, .driverRelease = 565,
@@ -221,4 +221,17 @@ Result<Target> tilegemm::chooseTarget(const TargetRequest &request) {
   if (ofSource)
     return smCount ? withSmCount(*ofSource, *smCount) : *ofSource;
   return resolveTarget(gpu ? "native" : kTargetWithoutGpu, gpu, smCount);
+}
+
+int Target::residentBlocks(int blocksPerSm, int clusterSize) const {
+  if (clusterSize <= 2 || leavesSmsFree)
+    return smCount * blocksPerSm;
+  // A cluster lies within one GPC. Those hold about this many SMs, and take
+  // about this share of them. The driver does not tell.
+  constexpr int kSmsPerGpc = 16;
+  constexpr double kShareInGpcs = 0.91;
+  int clustersPerGpc = kSmsPerGpc * blocksPerSm / clusterSize;
+  auto clusters =
+      static_cast<int>(smCount * kShareInGpcs / kSmsPerGpc * clustersPerGpc);
+  return std::max(clusters, 1) * clusterSize;
 }

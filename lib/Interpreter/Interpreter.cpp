@@ -297,9 +297,9 @@ LogicalResult Interpreter::State::execute(scf::ForOp op) {
 /// Only notes the work's bounds, since the caller chooses the tiles to run.
 LogicalResult Interpreter::State::execute(ForEachWorkOp op) {
   if (work || !isa<KernelOp>(op->getParentOp()) || op.getGroups() ||
-      op.getOnlyFirst() || !op.getInits().empty())
+      !op.getInits().empty())
     return op.emitOpError("can be checked only if it is the kernel's one work "
-                          "loop, without groups, only_first or iter_args");
+                          "loop, without groups or iter_args");
   auto bounds = exactly(op->getOperands(), op);
   if (failed(bounds))
     return failure();

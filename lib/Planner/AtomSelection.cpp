@@ -4,7 +4,6 @@
 
 #include "ExpectedWork.h"
 #include "Microscaled.h"
-#include "StreamedLhs.h"
 #include "tilegemm/Hardware/VectorMmaTiling.h"
 #include "tilegemm/Hardware/VectorTiling.h"
 #include "tilegemm/Support/Text.h"
@@ -26,7 +25,7 @@ static Fit fitOf(const Atom &atom, const Config &pins) {
     return Fit::Whole;
   auto fitIn = [&](const Config &own) {
     auto [m, n, k] = *own.tile;
-    if (own.swap == true || m % atom.m || n % atom.n || k % atom.k)
+    if (own.swap == true || m % atom.m || n % atom.n || k % atom.depthUnit())
       return Fit::None;
     int64_t rows = m / atom.warpRows(), cols = n / atom.n;
     bool sharesOut = own.warps
@@ -122,7 +121,8 @@ Result<std::vector<const Atom *>> tilegemm::selectAtoms(const Problem &problem,
                 !problem.norm;
   if (isBare && isNarrow(problem.shape, kMaxVectors))
     alsoTry(AtomKind::Vector);
-  if (target.hasTensorCores() && scoresVectorMma(problem) &&
+  if (target.hasTensorCores() && !problem.program && !problem.hasBlockScales &&
+      !problem.microscales &&
       isNarrow({rowsPerGroup(problem), problem.shape.n}, kMaxMmaVectors))
     alsoTry(AtomKind::VectorMma);
   return chosen;
@@ -144,7 +144,8 @@ std::vector<const Atom *> tilegemm::atomsOfDots(const TileProgram &program,
       if (atom.existsOn(*target.arch) && atom.m == main.m && !atom.scale &&
           !atom.isVectorMma() && atom.accumulator == dot.accumulator &&
           holdsExactly(atom.a, dot.a) && holdsExactly(atom.b, dot.b) &&
-          dot.shape.k % atom.k == 0 && (!best || rank(&atom) < rank(best)))
+          dot.shape.k % atom.depthUnit() == 0 &&
+          (!best || rank(&atom) < rank(best)))
         best = &atom;
   }
   return atoms;

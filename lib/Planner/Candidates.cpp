@@ -58,6 +58,7 @@ struct Enumerator {
   std::vector<Grid> warpGrids(const Shape &tile) const;
   std::vector<int> consumerCounts(const Shape &tile, Grid warps) const;
   std::vector<Load> loads(const Plan &plan, Role role) const;
+  std::vector<Grid> multicastClusters(const Shape &tile) const;
   std::vector<int> splits(const Plan &plan, Schedule schedule) const;
   std::vector<int> stageCounts(const Plan &plan) const;
 
@@ -133,7 +134,7 @@ std::vector<Shape> Enumerator::tiles() const {
   if (std::optional<int64_t> step = invariantStep(problem, atom, pins))
     steps = {*step};
   else if (!packs && !problem.microscales)
-    steps = sizesAlong(shape.k, atom.k, steps);
+    steps = sizesAlong(shape.k, atom.depthUnit(), steps);
 
   // Other widths would meet the scales' blocks at ever different places.
   if (problem.hasBlockScales && breadth != Breadth::Anything)
@@ -257,7 +258,7 @@ std::vector<int> Enumerator::splits(const Plan &plan, Schedule schedule) const {
   int64_t steps = ceilDiv(problem.shape.k, plan.grid.tile.k);
   int64_t tiles = std::max<int64_t>(tilesOf(plan), 1);
   std::vector<int> counts;
-  for (int count : {2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128})
+  for (int count : {2, 3, 4, 5, 6, 8, 12, 16, 24, 32, 48, 64, 128})
     if (count <= steps &&
         tiles * count <= int64_t{atom.isVector() ? 16 : 4} * target.smCount)
       counts.push_back(count);
@@ -343,6 +344,28 @@ void Enumerator::chooseLoads(Plan plan) {
   }
 }
 
+/// Clusters of more than two leave SMs idle, so they are for a single wave.
+static bool suitsMulticast(const WorkGrid &grid, const Problem &problem,
+                           const Target &target) {
+  int sharers = grid.clusterM * grid.clusterN;
+  return sharers <= 2 || expectedWork(problem, grid).tiles * sharers <=
+                             target.residentBlocks(1, sharers);
+}
+
+std::vector<Grid> Enumerator::multicastClusters(const Shape &tile) const {
+  std::vector<Grid> clusters = {{2, 1}, {1, 2}};
+  if (problem.grouping == Grouping::None && !packs)
+    clusters.insert(clusters.end(), {{2, 2}, {4, 2}, {2, 4}});
+  std::erase_if(clusters, [&](Grid cluster) {
+    WorkGrid grid = {
+        .tile = tile, .clusterM = cluster.m, .clusterN = cluster.n};
+    return problem.shape.m <= (cluster.m - 1) * tile.m ||
+           problem.shape.n <= (cluster.n - 1) * tile.n ||
+           !suitsMulticast(grid, problem, target);
+  });
+  return clusters;
+}
+
 void Enumerator::chooseSchedule(Plan plan) {
   using enum Schedule;
   // With a producer that runs ahead, a persistent block hides each tile's
@@ -367,12 +390,9 @@ void Enumerator::chooseSchedule(Plan plan) {
       continue;
     std::vector<Grid> clusters = {pins.cluster.value_or(pairing)};
     if (!pins.cluster && (schedule == Persistent || schedule == PingPong) &&
-        atom.kind == AtomKind::Wgmma) {
-      if (problem.shape.m > grid.tile.m)
-        clusters.push_back({2, 1});
-      if (problem.shape.n > grid.tile.n)
-        clusters.push_back({1, 2});
-    }
+        atom.kind == AtomKind::Wgmma)
+      std::ranges::copy(multicastClusters(grid.tile),
+                        std::back_inserter(clusters));
     grid.schedule = schedule;
     grid.clusterM = grid.clusterN = 1;
     for (int split : splits(plan, schedule)) {
@@ -400,12 +420,11 @@ void Enumerator::chooseRing(Plan plan) {
     if (!pins.schedule &&
         (streamsNothing || !keepsSmsFree(plan, problem, target)))
       continue;
-    plans.push_back(plan);
-    // Starting early costs only where it lets blocks crowd some of the SMs.
+    // Blocks that start beside a repack crowd the first SMs that it leaves.
     int64_t units = tilesOf(plan) * grid.clusterM * grid.clusterN * grid.splitK;
-    if (!pins.pdl && plan.dependentLaunch && units > target.smCount &&
-        units < grid.residentBlocks)
-      plans.emplace_back(plan).dependentLaunch = false;
+    bool wouldCrowd = plan.loadsEitherBy(Load::Repack) &&
+                      units > target.smCount && units < grid.residentBlocks;
+    plans.emplace_back(plan).dependentLaunch &= pins.pdl || !wouldCrowd;
   }
 }
 
@@ -476,6 +495,7 @@ bool tilegemm::suitsSizes(const Plan &plan, const Problem &problem,
   const auto &[m, n, k] = problem.shape;
   // The cost model knows nothing of K splits without a step.
   return plan.sizeGrid(problem) && keepsSmsFree(plan, problem, target) &&
+         suitsMulticast(plan.grid, problem, target) &&
          plan.grid.splitK <=
              std::max<int64_t>(ceilDiv(k, plan.grid.tile.k), 1) &&
          (plan.lhsLoad != Load::Repack || m * k <= kMaxRepackedElements) &&

@@ -19,10 +19,6 @@
 
 using namespace tilegemm;
 
-/// The GPUs that have clusters make groups of about this many SMs, from about
-/// this share of them. The driver does not tell.
-static constexpr double kSmsPerGroup = 16, kGroupedShare = 0.91;
-
 namespace {
 class Model {
 public:
@@ -42,8 +38,6 @@ private:
   double missedShare(double bytes) const {
     return std::clamp(bytes / keptBytes() - 1, 0.0, 1.0);
   }
-  /// Whether so many blocks fit beside those of the same kernel before them.
-  bool startsEarly(double blocks) const { return 2 * blocks <= slots; }
   /// Whether an SM's other blocks keep the memory busy as one ends or starts.
   bool overlapsRounds() const {
     return atom.isVector() && plan.blocksPerSm > 1;
@@ -54,7 +48,6 @@ private:
   double streamedMemoryBytes(double blocks, double stepsEach) const;
   double waveClocks(double blocks, double stepsEach,
                     bool isStreamed = false) const;
-  double launchClocks(double blocks) const;
   double startClocks(double blocks) const;
   double repackClocks() const;
   double combineClocks(double parts) const;
@@ -76,8 +69,6 @@ private:
   double memoryRate, l2Rate;
   StepCost step;
   double stepMemoryBytes;
-  /// What is left of the memory's latency.
-  double latencyShare;
 };
 } // namespace
 
@@ -93,26 +84,18 @@ Model::Model(const Problem &asked, const Target &target, const Plan &plan,
   tiles = work.tiles * grid.clusterM * grid.clusterN;
   steps = work.steps;
 
-  double cluster = grid.clusterSize();
-  sms = target.smCount;
-  double clusters = sms * plan.blocksPerSm / cluster;
-  // A cluster lies within one GPC, and GPCs have SMs left over.
-  if (cluster > 2 && !target.leavesSmsFree) {
-    sms *= kGroupedShare;
-    clusters = sms / kSmsPerGroup *
-               std::floor(kSmsPerGroup * plan.blocksPerSm / cluster);
-  }
-  slots = std::max(std::floor(clusters), 1.0) * cluster;
+  slots = target.residentBlocks(plan.blocksPerSm, grid.clusterSize());
+  sms = std::min<double>(target.smCount,
+                         target.residentBlocks(2, grid.clusterSize()) / 2.0);
   memoryRate = 1e3 * target.bandwidth / target.clockMHz * c.memoryShare;
 
-  // SMs that are left free leave their share of L2 to the others.
-  l2Rate = std::max(c.l2Rate * target.smCount, c.l2OverMemory * memoryRate);
+  // SMs that are left free leave their share of L2 to the others. Its rate
+  // follows its size, unless it is large to make up for slow memory.
+  l2Rate = std::max(c.l2Rate * target.smCount,
+                    std::min(c.l2RatePerMib * target.l2KiB / 1024,
+                             c.l2OverMemory * memoryRate));
   step = stepCost(shape, target, plan, c);
   stepMemoryBytes = groups * memoryBytes() / (tiles * steps);
-  bool prefetches =
-      plan.dependentLaunch && !isRagged(grid.grouping) &&
-      groups * (lhsBytes(m) + rhsBytes(n)) < double(target.prefetchedBytes());
-  latencyShare = prefetches ? c.prefetchedShare : 1;
 }
 
 /// Of one group. Operands are read again for each wave or band that L2 cannot
@@ -150,12 +133,15 @@ std::array<double, 2> Model::readers(double blocks) const {
 
 /// A GPC asks once for a tile that several of them want at once.
 double Model::mergedL2Bytes(double blocks) const {
-  auto share = [&](double count) {
-    double perGroup = count * c.coalescingSms / target.smCount;
-    return 1 / std::sqrt(1 + perGroup * perGroup);
-  };
-  auto [ofLhs, ofRhs] = readers(blocks);
-  return step.l2Bytes[0] * share(ofLhs) + step.l2Bytes[1] * share(ofRhs);
+  std::array<double, 2> counts = readers(blocks);
+  double merging = c.coalescingSms / target.smCount *
+                   (grid.clusterSize() > 1 ? c.clusterCoalescing : 1);
+  double bytes = 0;
+  for (size_t i = 0; i < counts.size(); ++i) {
+    double merged = step.isMerged[i] * merging * counts[i];
+    bytes += step.l2Bytes[i] / std::sqrt(1 + merged * merged);
+  }
+  return bytes;
 }
 
 /// Of one step. The blocks that start a tile share their reads, as do those
@@ -181,21 +167,7 @@ double Model::streamedMemoryBytes(double blocks, double stepsEach) const {
 double Model::waveClocks(double blocks, double stepsEach,
                          bool isStreamed) const {
   double onSm = std::min<double>(std::ceil(blocks / sms), plan.blocksPerSm);
-  double rate = memoryRate;
-  // Blocks that start early go where the last kernel leaves room, not evenly.
-  if (plan.dependentLaunch && tiles * grid.splitK < slots &&
-      grid.schedule != Schedule::StreamK) {
-    double room = std::min(1 - onSm / plan.blocksPerSm, 0.5);
-    onSm *= 1 + room * (plan.loadsEitherBy(Load::Repack)
-                            ? c.crowdingAfterRepack
-                            : c.crowding * std::min(blocks / sms, 1.0));
-  }
-  // The fullest GPC ends last, the more so the faster memory is.
-  if (plan.hasProducer() && !target.leavesSmsFree)
-    rate /=
-        1 + std::min(1 - blocks / slots, c.mostUnevenness) *
-                std::pow(memoryRate / target.smCount / c.groupMemoryRate, 2);
-  double latency = std::max(step.ownClocks, step.waitClocks * latencyShare);
+  double latency = std::max(step.ownClocks, step.waitClocks);
   // Few streamed blocks want the same tile at once.
   double l2Bytes =
       isStreamed ? step.l2Bytes[0] + step.l2Bytes[1] : mergedL2Bytes(blocks);
@@ -203,22 +175,10 @@ double Model::waveClocks(double blocks, double stepsEach,
       isStreamed ? streamedMemoryBytes(blocks, stepsEach) : stepMemoryBytes;
   double throttle = blocks / sms * step.throttleClocks *
                     (1 + isStreamed * c.streamedThrottle);
-  // The rhs's loads into registers start second. Many narrow ones are better
-  // started first; a few wide ones are not.
-  bool isNarrow = plan.rhs.matrix.accessBits() < kMaxAccessBits;
-  bool loadsLate =
-      !plan.hasProducer() && !atom.isVector() &&
-      plan.rhs.method == CopyMethod::Registers &&
-      (isNarrow ? grid.tile.n > grid.tile.m : grid.tile.m > grid.tile.n);
-  // A GPC has only its share of L2's rate, however idle the others are.
-  double asking = blocks;
-  if (grid.clusterSize() > 2 && !startsEarly(blocks))
-    asking += c.crowdedGroups * std::max(target.smCount - blocks, 0.0);
   // An SM and L2 hardly slow each other until one of them is the limit.
   double onChip =
-      slowest<3>({onSm * step.smClocks + throttle, asking * l2Bytes / l2Rate});
-  return stepsEach * (1 + loadsLate * c.lateLoadCost) *
-         slowest<2>({onChip, latency, blocks * bytes / rate});
+      slowest<3>({onSm * step.smClocks + throttle, blocks * l2Bytes / l2Rate});
+  return stepsEach * slowest<2>({onChip, latency, blocks * bytes / memoryRate});
 }
 
 double Model::repackClocks() const {
@@ -227,81 +187,54 @@ double Model::repackClocks() const {
     bytes += m * k * bytesOf(problem.a.type) + lhsBytes(m);
   if (plan.rhsLoad == Load::Repack)
     bytes += n * k * bytesOf(problem.b.type) + rhsBytes(n);
-  double rate =
-      std::min(memoryRate * c.repackShare, target.smCount * c.portRate);
+  // What L2 keeps of the copies is neither written to memory nor read from it.
+  bytes -= std::min(bytes / 2, 2 * keptBytes());
+  double rate = std::min(memoryRate, target.smCount * c.portRate);
   return bytes > 0 ? c.repackLaunch + bytes / rate : 0;
-}
-
-double Model::launchClocks(double blocks) const {
-  // It prefetches nothing, so it gains little by starting early.
-  if (atom.isVectorMma())
-    return c.dependentLaunch * (plan.dependentLaunch ? 1 : 2);
-  if (!plan.dependentLaunch)
-    return c.launch;
-  if (!atom.isVector())
-    return c.dependentLaunch +
-           !startsEarly(blocks) *
-               (plan.blocksPerSm > 1 ? c.partlyLateStart : c.lateStart);
-  // A block that takes the place of one that has ended prefetches just as
-  // memory falls idle. One that finds room sooner gets in the way.
-  double room = std::min(1 - blocks / slots, 0.5) * std::min(blocks / sms, 1.0);
-  return c.dependentLaunch +
-         (blocks > slots ? c.vectorWavesStart : c.vectorEarlyStart * room);
 }
 
 double Model::startClocks(double blocks) const {
   double starting = overlapsRounds() ? std::min(blocks, slots) : blocks;
   // A vector atom has no later step in flight to hide a second trip behind.
-  int realignedEnds = atom.isVector() ? (plan.lhsLoad == Load::Realign) +
-                                            (plan.rhsLoad == Load::Realign)
-                                      : plan.loadsEitherBy(Load::Realign);
-  double inModel = 0;
-  if (atom.isVectorMma())
-    inModel = c.streamedStart;
-  else if (!atom.isVector() && scoresVectorMma(problem))
-    inModel = c.ringStartInModel;
-  inModel += plan.packsLhs() * c.packedWarpStart *
-             std::max(plan.tiling.warps.size() - 8, 0);
-  return launchClocks(blocks) + repackClocks() + inModel +
+  double realigning = atom.isVector()
+                          ? c.realignStart * ((plan.lhsLoad == Load::Realign) +
+                                              (plan.rhsLoad == Load::Realign))
+                          : plan.loadsEitherBy(Load::Realign) *
+                                c.realignStartSteps * step.ownClocks;
+  int lateWarps = plan.packsLhs() * std::max(plan.tiling.warps.size() - 8, 0);
+  return c.launch + repackClocks() + lateWarps * c.packedWarpStart +
          plan.hasProducer() *
-             (c.producerStart + grid.takesTurns() * c.workLoopStart +
-              plan.stages * c.barrierStart) +
+             (c.producerStart + grid.takesTurns() * c.workLoopStart) +
          (grid.clusterSize() > 1) * c.clusterStart +
          starting / sms * c.blockStart +
          std::ceil(starting / sms) * plan.threads / kWarpSize * c.warpStart +
-         realignedEnds * c.realignStart;
+         realigning;
 }
 
 double Model::combineClocks(double parts) const {
   if (grid.schedule == Schedule::ClusterSplitK)
-    return c.clusterLatency + parts * c.clusterPart +
+    return parts * c.clusterPart +
            (plan.tiling.inboxBytes(grid.splitK) + grid.partialBytes) /
                c.clusterRate;
   // Every block writes its part, and the last to arrive reads them all.
-  double trips = std::ceil(
-      parts / std::max(kPartialLoadsInFlight / plan.tiling.partialWords(), 1));
-  return c.workspaceLatency + trips * c.workspaceTrip +
-         (1 + parts) * grid.partialBytes / c.workspaceRate;
+  return c.workspaceLatency + (1 + parts) * grid.partialBytes / c.workspaceRate;
 }
 
 double Model::storeClocks(double blocksOnSm) const {
+  // The warps of a vector atom first add up what their threads hold.
   if (atom.isVectorMma())
-    return c.streamedSumLatency * plan.tiling.warps.size() *
-               double(ceilDiv(grid.tile.m * grid.tile.n, plan.threads)) +
-           c.streamedStoreLatency;
+    return c.storeLatency +
+           c.reduceSumLatency * plan.tiling.warps.size() *
+               double(ceilDiv(grid.tile.m * grid.tile.n, plan.threads));
   if (atom.isVector())
-    return c.reduceLatency +
-           c.reduceSumLatency * VectorTiling(plan.tiling, plan.lhs.matrix)
-                                    .accumulatorsPerThread() +
-           c.scatterClocks * blocksOnSm * double(grid.tile.m * grid.tile.n) /
-               kWarpSize;
+    return c.reduceSumLatency *
+           VectorTiling(plan.tiling, plan.lhs.matrix).accumulatorsPerThread();
   double accumulators = plan.tiling.result().accumulatorsPerThread();
   double bits = accumulators * bitsOf(problem.c.type);
   double bytes = plan.tiling.threads() * bits / 8;
   double warps = plan.tiling.warps.size();
   const SharedLayout &piece = plan.result.layout;
-  double ownClocks = accumulators * c.sumLatency,
-         smClocks = bytes / c.storeRate;
+  double ownClocks = 0, smClocks = bytes / c.storeRate;
   double pieces = std::ceil(bytes / warps / piece.bytes());
   bool usesTma = plan.result.method == CopyMethod::Tma;
   ownClocks += pieces * (usesTma ? c.boxLatency : c.pieceLatency);
@@ -309,16 +242,13 @@ double Model::storeClocks(double blocksOnSm) const {
     ownClocks += pieces * plan.lacksResultBuffer * c.bufferLatency;
     smClocks += bytes / piece.width * c.storedBoxLineClocks;
   } else if (plan.result.load == Load::Realign) {
-    // A last, short piece takes as long as a whole one, or longer.
-    double lines = pieces * piece.lines() *
-                   (1 + (piece.width < kBankRowBytes) * c.narrowPieceCost);
+    double lines = pieces * piece.lines();
     ownClocks += lines * c.realignedLineLatency;
     smClocks += lines * warps * c.realignedLineClocks;
   } else {
     double stores = bits / problem.c.accessBits();
     ownClocks += stores * c.threadStoreLatency;
-    smClocks += stores * warps * c.threadStoreClocks +
-                bytes / piece.lineBytes() * c.storedLineClocks;
+    smClocks += bytes / piece.lineBytes() * c.storedLineClocks;
   }
   return c.storeLatency + ownClocks + blocksOnSm * smClocks;
 }
@@ -358,13 +288,10 @@ Estimate Model::estimate() const {
 
   // A producer fills the ring for the next tile during this one's stores.
   double fill =
-      plan.copiesThroughRegisters() ? 0 : c.firstLatency * latencyShare;
+      plan.copiesThroughRegisters() && !atom.isVectorMma() ? 0 : c.firstLatency;
   // Code that runs for the first time comes from memory.
-  double coldCode = step.ownClocks * c.coldCodeShare;
-  if (atom.isVectorMma()) {
-    fill = c.streamedFill;
-    coldCode *= plan.stages;
-  }
+  double coldCode =
+      step.ownClocks * c.coldCodeShare * (atom.isVectorMma() ? plan.stages : 1);
   if (!plan.hasProducer() && !atom.isVector())
     fill += plan.stages * c.stageStart +
             plan.copiesThroughRegisters() * step.ownClocks;
@@ -383,9 +310,7 @@ Estimate Model::estimate() const {
                             : store;
   earlierStore += bufferStallClocks(plan);
   if (overlapsRounds())
-    earlierStore *= c.overlappedStoreShare;
-  if (atom.isVector())
-    store += c.lastStepShare * step.ownClocks;
+    earlierStore *= c.hiddenStoreShare;
 
   double us = 1.0 / target.clockMHz;
   const Shape &tile = grid.tile;

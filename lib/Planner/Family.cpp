@@ -52,27 +52,30 @@ struct RegionInfo {
 
 static constexpr int64_t kSmall = 256, kFew = 128;
 static constexpr Spread kOne = {1, 1, 1, 1}, kAny = {2, 32, 8192, 65536},
-                        kSmallSizes = {2, 8, 160, kSmall},
+                        kSmallSizes = {2, 8, 208, kSmall},
                         kFewSizes = {2, 6, 96, kFew},
                         kTokens = {kFew, 192, 4096, 65536},
-                        kFeatures = {kFew, 1024, 16384, 65536},
-                        kDepths = {2, 768, 16384, 65536};
+                        kFeatures = {kFew, 896, 16384, 65536},
+                        kDepths = {8, 768, 16384, 65536},
+                        kGradientSides = {kFew, 640, 12288, 65536},
+                        kGradientDepths = {8, 1024, 32768, 65536};
 
-/// In the order of Region. The aligned ones add up to 80, as do the last.
+/// In the order of Region. No K or N of 1 is aligned, so the aligned ones of
+/// the other regions add up to 80, as do the last.
 static constexpr std::array<RegionInfo, 8> kRegions = {{
     {kAny, kAny, kOne, 1, 2, 2, 1},
-    {kSmallSizes, kSmallSizes, kSmallSizes, 4, 4, 4, 3},
-    {kSmallSizes, kSmallSizes, {kSmall, 512, 16384, 65536}, 8, 6, 6, 4},
+    {kSmallSizes, kSmallSizes, kSmallSizes, 4, 4, 4, 2},
+    {kSmallSizes, kSmallSizes, {kSmall, 512, 16384, 65536}, 9, 6, 6, 2},
     {kOne, kDepths, kDepths, 6, 4, 4, 10},
     {kFewSizes, kFeatures, kDepths, 20, 4, 9, 38},
     {kAny, kOne, kAny, 2, 2, 2, 1},
-    {kTokens, kFewSizes, kDepths, 7, 2, 7, 3},
-    {kTokens, kFeatures, kDepths, 32, 4, 8, 20},
+    {kTokens, kFewSizes, kDepths, 6, 2, 7, 2},
+    {kTokens, kFeatures, kDepths, 35, 4, 8, 26},
 }};
 /// Groups have a count as well as sizes, and a family for each power of two.
 static constexpr size_t kKernelsForGroups = 16;
 /// The shapes that are planned, and those that are judged, for each kernel.
-static constexpr size_t kPlannedShapes = 3, kJudgedShapes = 64;
+static constexpr size_t kPlannedShapes = 4, kJudgedShapes = 64;
 
 /// The sizes of a typical group.
 static Shape shapeOfGroup(const Sizes &sizes, Grouping grouping) {
@@ -186,6 +189,11 @@ static Shape sampleOf(const Problem &problem, const RegionInfo &region,
   };
   Shape shape = {draw(region.m, 2, 7, 7), draw(region.n, 3, 11, 4),
                  draw(region.k, 5, 13, 4)};
+  // A few have lines that straddle the cache's, and want more multicast.
+  constexpr double kStraddlingShare = 0.15;
+  if (place(19) < kStraddlingShare && !problem.isQuantized())
+    for (int64_t *size : {&shape.n, &shape.k})
+      *size += *size > kSmall ? 16 : 0;
   // The members of a batch are often cubes, whatever their size.
   if (problem.grouping == Grouping::Batch && region.m == region.k && index % 2)
     shape.n = shape.k = shape.m;
@@ -222,7 +230,12 @@ static size_t kernelsFor(const Problem &problem, const RegionInfo &region) {
 
 static Palette makePalette(const Problem &problem, Region region,
                            const Target &target, const Config &pins) {
-  const RegionInfo &info = kRegions[static_cast<size_t>(region)];
+  RegionInfo info = kRegions[static_cast<size_t>(region)];
+  // A weight's gradient has features on both sides, and sums over the tokens.
+  if (region == Region::Large && problem.a.major == Major::Column) {
+    info.m = info.n = kGradientSides;
+    info.k = kGradientDepths;
+  }
   size_t count = kernelsFor(problem, info);
   std::vector<Shape> planned;
   std::vector<Palette::Sample> judged;

@@ -108,10 +108,10 @@ bool Legality::checkInstructionLimits(const Problem &problem,
   if (problem.hasBlockScales && kScaleBlock % tile.k)
     return reject(kRule, plan, "its K must divide the scales' blocks of ",
                   kScaleBlock);
-  if (tile.k > int64_t{kMaxAtomsAlongK} * atom->k &&
+  if (tile.k > int64_t{kMaxAtomsAlongK} * atom->depthUnit() &&
       !(problem.microscales && tile.k == microscaledSteps(problem).front()))
     return reject(kRule, plan, "its K is more than ", kMaxAtomsAlongK,
-                  " atoms, which is ", kMaxAtomsAlongK * atom->k);
+                  " atoms, which is ", kMaxAtomsAlongK * atom->depthUnit());
   // The ring would fit on no GPU, and the sizes below cannot overflow.
   if (std::max(tile.m, tile.n) > kMaxStagedLines)
     return reject(kRule, plan, "it is more than ", kMaxStagedLines,
@@ -212,9 +212,9 @@ bool Legality::stageOperands(const Problem &problem, Plan &plan) {
 bool Legality::settleTiling(const Problem &problem, Plan &plan) {
   const WarpTiling &tiling = plan.tiling;
   const auto &[atom, tile, warps, halves, consumers] = tiling;
-  Shape unit = plan.swap ? Shape{atom->n, atom->m, atom->k}
-                         : Shape{atom->m, atom->n, atom->k};
-  if (tile.m % atom->m || tile.n % atom->n || tile.k % atom->k)
+  Shape unit = plan.swap ? Shape{atom->n, atom->m, atom->depthUnit()}
+                         : Shape{atom->m, atom->n, atom->depthUnit()};
+  if (tile.m % atom->m || tile.n % atom->n || tile.k % unit.k)
     return reject(Rule::AtomDividesTile, plan,
                   "it is not a multiple of the atom, which is ", unit);
   if (!atom->isVector() && (warps.m % atom->warps() ||
@@ -284,15 +284,17 @@ bool Legality::checkCluster(const Plan &plan) {
   if (!plan.tiling.atom->readsShared() || plan.copiesByThreads())
     return reject(kRule, plan, "a multicast cluster needs wgmma, and operands ",
                   "that TMA can load");
-  // Each block loads an equal share of the common operand, in whole swizzles.
-  Role role = grid.clusterM > 1 ? Role::Rhs : Role::Lhs;
-  SharedLayout common = (grid.clusterM > 1 ? plan.rhs : plan.lhs).layout;
-  if (plan.tiling.halvesTileOf(role) && (role == Role::Rhs || !plan.packsLhs()))
-    common = halfOf(common, role);
-  if (std::min(grid.clusterM, grid.clusterN) > 1 ||
-      common.lines() % (8 * sharing))
-    return reject(kRule, plan, "a multicast cluster lies along M or N alone, ",
-                  "and shares the other's tile in multiples of 8 lines");
+  // Each block loads an equal share of a common operand, in whole swizzles.
+  for (auto [role, sharers, common] :
+       {std::tuple(Role::Lhs, grid.clusterN, plan.lhs.layout),
+        std::tuple(Role::Rhs, grid.clusterM, plan.rhs.layout)}) {
+    if (plan.tiling.halvesTileOf(role) &&
+        (role == Role::Rhs || !plan.packsLhs()))
+      common = halfOf(common, role);
+    if (sharers > 1 && common.lines() % (8 * sharers))
+      return reject(kRule, plan, "a multicast cluster shares out each common ",
+                    "tile in multiples of 8 lines");
+  }
   return true;
 }
 

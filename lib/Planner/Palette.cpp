@@ -19,15 +19,11 @@ static constexpr double kNever = std::numeric_limits<double>::infinity();
 /// Stands for kNever in a sum of losses.
 static constexpr double kWorstLoss = 1000;
 
-/// What any kernel takes in a model beyond its predicted time. It keeps a few
-/// tenths of a microsecond from counting as a great loss.
-static constexpr double kUnpredictedUs = 1.5;
-
 static double timeOf(const Plan &plan, const Problem &problem,
                      const Target &target) {
   if (!suitsSizes(plan, plan.swap ? problem.transposed() : problem, target))
     return kNever;
-  return estimate(problem, target, plan).totalUs() + kUnpredictedUs;
+  return estimate(problem, target, plan).totalUs();
 }
 
 static Problem withShape(Problem problem, const Shape &shape) {

@@ -80,7 +80,7 @@ int tilegemm::mainLoopRegisters(const Plan &plan, const Arch &arch) {
       16 + (arch.widensFp8 ? accumulators : 0) + fragmentRegisters(tiling);
   // ptxas starts the later slices of a step early, where their work is long.
   int perSlice = plan.promotes ? 13 : atom.usesTensorCores() ? 0 : 3;
-  int slices = static_cast<int>(tiling.tile.k) / atom.k;
+  int slices = static_cast<int>(tiling.tile.k) / atom.depthUnit();
   // Two addresses, and a scale for each row that a thread holds.
   int scales = plan.hasBlockScales ? 4 + 2 * tiling.repeats().m : 0;
   // A second half has the first one's offsets.

@@ -87,8 +87,7 @@ double tilegemm::multiplyRate(const Target &target, const Atom &atom,
            (atom.usesTensorCores() ? arch.f64MmaRate : arch.f64FmaRate);
   if (!atom.usesTensorCores() || !target.hasTensorCores())
     return atom.rate * arch.fmaRate;
-  double share =
-      atom.readsShared() ? c.mmaShare : c.mmaSyncShare * arch.mmaSyncShare;
+  double share = c.mmaShare * (atom.readsShared() ? 1 : arch.mmaSyncShare);
   if (!atom.readsShared() &&
       (atom.a == ElementType::E4M3 || atom.a == ElementType::E5M2))
     share *= arch.widenedFp8Share;
@@ -124,7 +123,7 @@ static void timeStreamedStep(StepCost &cost, const Shape &shape,
   double warps = plan.tiling.warps.size();
   double instructions = c.streamedStepCost + plan.converting.instructions +
                         tiling.loads() * c.streamedLoadCost +
-                        tiling.atomsPerStep() * c.streamedAtomCost;
+                        tiling.atomsPerStep();
   // L1 looks up each cache line that a warp's load touches.
   double lines = double(plan.tiling.tile.m) +
                  double(std::min(plan.tiling.tile.n, shape.n)) *
@@ -133,9 +132,7 @@ static void timeStreamedStep(StepCost &cost, const Shape &shape,
   cost.smClocks = slowest<3>(
       {instructions * c.streamedIssueClocks * warps / kSchedulers,
        lines * warps * c.streamedLineClocks, portBytes / c.portRate});
-  cost.memoryOverhead +=
-      c.streamedRhsShare * cost.l2Bytes[1] / cost.l2Bytes[0] +
-      !plan.packsLhs() * c.streamedPlainLoss;
+  cost.memoryOverhead += !plan.packsLhs() * c.streamedPlainLoss;
   cost.ownClocks = instructions * c.streamedInstructionLatency;
   cost.waitClocks = (c.streamedLatency + cost.ownClocks) / plan.stages;
 }
@@ -165,8 +162,7 @@ StepCost tilegemm::stepCost(const Shape &shape, const Target &target,
     bool straddles =
         staging.load != Load::Repack && lineBits % kCacheLineBits != 0;
 
-    double moved =
-        bytes + lines * (c.lineOverhead + straddles * c.straddleOverhead);
+    double moved = bytes + lines * straddles * c.straddleOverhead;
     double requested = moved;
     if (staging.method == CopyMethod::Tma) {
       // Lines of zeros past the end of K are the slowest that TMA writes.
@@ -179,14 +175,15 @@ StepCost tilegemm::stepCost(const Shape &shape, const Target &target,
     }
     portBytes += moved;
     bool isRhs = alongK == Major::Column;
-    double multicastShare = isRhs ? c.rhsMulticastShare : c.lhsMulticastShare;
-    cost.l2Bytes[isRhs] = requested * (sharers > 1 ? multicastShare : 1);
+    cost.l2Bytes[isRhs] =
+        requested * std::lerp(1.0 / sharers, 1.0, c.multicastLoss);
+    cost.isMerged[isRhs] = sharers == 1 && !straddles;
     used += bytes;
     wasted +=
         lines * (c.memoryLineOverhead + straddles * c.memoryStraddleOverhead);
-    if (atom->isVector() && matrix.major == alongK && tile.k < shape.k)
-      wasted += lines * (atom->isVectorMma() ? c.streamedLineOverhead
-                                             : c.resumedLineOverhead);
+    if (atom->kind == AtomKind::Vector && matrix.major == alongK &&
+        tile.k < shape.k)
+      wasted += lines * c.resumedLineOverhead;
   }
   portBytes += plan.converting.bytes;
   cost.l2Bytes[0] += plan.converting.bytes;
@@ -202,9 +199,12 @@ StepCost tilegemm::stepCost(const Shape &shape, const Target &target,
   double products = double(tile.m * tile.n * tile.k);
   double perInstruction =
       atom->usesTensorCores() ? atom->m * atom->n * atom->k : kWarpSize;
-  double instructions =
-      c.stepCost + loading.instructions +
-      (atom->readsShared() ? 0 : products / perInstruction / warps.size());
+  double multiplies =
+      atom->readsShared() ? 0 : products / perInstruction / warps.size();
+  double instructions = c.stepCost + loading.instructions + multiplies;
+  double issueClocks =
+      (c.stepCost + loading.instructions) * c.issueClocks +
+      multiplies * (atom->usesTensorCores() ? c.issueClocks : c.fmaClocks);
   double loadingWarps = 1.0 * loaders / kWarpSize;
 
   double multiplying = products / multiplyRate(target, *atom, c);
@@ -212,10 +212,7 @@ StepCost tilegemm::stepCost(const Shape &shape, const Target &target,
   double converting = plan.converting.instructions;
   double convertingClocks =
       converting * c.dequantizeClocks * warps.size() / kSchedulers;
-  cost.throttleClocks = (multiplying + convertingClocks) * c.throttle +
-                        sharedBytes / c.sharedPowerRate;
-  if (atom->kind == AtomKind::Wgmma && warps.size() == kWarpgroupWarps)
-    multiplying += c.loneWarpgroupGap;
+  cost.throttleClocks = sharedBytes / c.sharedPowerRate;
   multiplying += plan.stagesScales() * c.blockScalesGap;
   // A gathered line is one row of the banks.
   double gathered =
@@ -226,8 +223,7 @@ StepCost tilegemm::stepCost(const Shape &shape, const Target &target,
   cost.smClocks =
       slowest<3>(
           {multiplying, sharedBytes / c.sharedRate,
-           instructions * c.issueClocks * loadingWarps / kSchedulers +
-               convertingClocks,
+           issueClocks * loadingWarps / kSchedulers + convertingClocks,
            loading.loads * loadingWarps * c.l1Clocks + scatteringClocks(plan),
            portBytes / c.portRate, boxLines * c.boxLineClocks}) +
       c.unhiddenShare * std::min(multiplying, convertingClocks);
@@ -236,9 +232,7 @@ StepCost tilegemm::stepCost(const Shape &shape, const Target &target,
   cost.ownClocks =
       c.stepLatency + (instructions + converting) * c.instructionLatency;
   if (atom->readsShared())
-    cost.ownClocks +=
-        c.wgmmaLatency * double(wgmmas) +
-        (plan.grid.clusterM * plan.grid.clusterN > 1) * c.multicastLatency;
+    cost.ownClocks += c.wgmmaLatency * double(wgmmas);
   else
     cost.ownClocks =
         std::max(cost.ownClocks, multiplying * kSchedulers / warps.size());

@@ -22,6 +22,8 @@ struct StepCost {
   double waitClocks = 0;
   /// What it asks of L2 for the lhs, and for the rhs.
   std::array<double, 2> l2Bytes = {};
+  /// Whether SMs that want the same line of each at once may ask L2 only once.
+  std::array<bool, 2> isMerged = {};
   /// What memory moves for each byte that the step uses of it.
   double memoryOverhead = 1;
 };

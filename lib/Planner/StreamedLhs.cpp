@@ -8,14 +8,6 @@
 
 using namespace tilegemm;
 
-bool tilegemm::scoresVectorMma(const Problem &problem) {
-  return !problem.program && !problem.hasBlockScales && !problem.microscales &&
-         (problem.canPackLhs() ||
-          dequantizesTo(problem.b.type, problem.a.type) ||
-          problem.halves != Grid() || problem.norm ||
-          problem.hasIndexedMatrix() || hasRowForEachGroup(problem));
-}
-
 std::string tilegemm::whyNotStreamed(const Problem &problem, const Plan &plan) {
   if (problem.hasBlockScales || problem.microscales)
     return "the atom vector_mma takes neither block scaling nor microscales";

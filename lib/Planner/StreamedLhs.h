@@ -14,11 +14,6 @@ namespace tilegemm {
 /// The most steps whose loads a thread has in flight.
 inline constexpr int kMaxStreamedStages = 4;
 
-/// Whether the planner scores the atom for such operands. For a bare product
-/// the other atoms' costs were fitted back to back, and cannot be compared with
-/// its own. It holds in either orientation.
-bool scoresVectorMma(const Problem &problem);
-
 /// Empty if the atom can serve `problem` with the plan's tile and loads.
 std::string whyNotStreamed(const Problem &problem, const Plan &plan);
 

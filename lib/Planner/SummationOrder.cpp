@@ -14,7 +14,8 @@ std::optional<int64_t> tilegemm::invariantStep(const Problem &problem,
                                                const Config &pins) {
   if (!pins.batchInvariant || !problem.promotesAccumulator(atom))
     return std::nullopt;
-  return std::min(kBankRowBytes * 8 / bitsOf(atom.a), kMaxAtomsAlongK * atom.k);
+  return std::min(kBankRowBytes * 8 / bitsOf(atom.a),
+                  kMaxAtomsAlongK * atom.depthUnit());
 }
 
 Result<Config> tilegemm::pinSummationOrder(const Problem &problem,

@@ -5,7 +5,6 @@
 // RUN: %{opt sm_75 %{pins}} %{check}
 // RUN: %{opt sm_90a %{pins},pdl=1} %{check},PDL
 
-// PDL: gemm.prefetch_global
 // PDL: nvvm.griddepcontrol wait
 
 // A thread loads 16 bytes of four rows and of the vector, and nothing is staged.

@@ -135,14 +135,6 @@ func.func @f(%a: memref<64x63xf16>) {
 
 // -----
 
-func.func @f(%a: memref<64x64xf16>, %i: index) {
-  // expected-error @below {{tile in shared memory with a layout}}
-  gemm.prefetch %a[%i, %i] size [%i, %i] {box = !gemm.shared<64x64xf16>} : memref<64x64xf16>
-  return
-}
-
-// -----
-
 func.func @f() {
   // expected-error @below {{needs warps, threads and registers for each of its roles}}
   gemm.roles warps [4, 4] threads [128, 1] registers [0, 0] {

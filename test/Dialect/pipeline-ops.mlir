@@ -38,10 +38,11 @@ func.func @ring(%position: index, %bytes: index) {
   }
   // CHECK:      %[[TEAM:.*]] = gemm.team
   // CHECK-NEXT: gemm.begin_turn %[[TEAM]]
-  // CHECK-NEXT: gemm.end_turn %[[TEAM]]
+  // CHECK-NEXT: gemm.end_turn %[[TEAM]] if %true
+  %true = arith.constant true
   %team = gemm.team
   gemm.begin_turn %team
-  gemm.end_turn %team
+  gemm.end_turn %team if %true
   // CHECK: gemm.drain %0 : !ring
   gemm.drain %ring : !ring
   return
@@ -50,8 +51,8 @@ func.func @ring(%position: index, %bytes: index) {
 // CHECK-LABEL: @copies
 func.func @copies(%a: !matrix, %row: index, %k: index, %tile: !shared,
                   %ring: !ring, %position: index, %needed: i1) {
-  // CHECK-NEXT: gemm.copy_tma %arg0[%arg1, %arg2] to %arg3 on %arg4[%arg5] {multicast, trim = 0 : i32} : memref<64x64xf16> to !shared on !ring
-  %bytes = gemm.copy_tma %a[%row, %k] to %tile on %ring[%position] {multicast, trim = 0 : i32}
+  // CHECK-NEXT: gemm.copy_tma %arg0[%arg1, %arg2] to %arg3 on %arg4[%arg5] {multicast = 1 : i32, trim = 0 : i32} : memref<64x64xf16> to !shared on !ring
+  %bytes = gemm.copy_tma %a[%row, %k] to %tile on %ring[%position] {multicast = 1 : i32, trim = 0 : i32}
       : !matrix to !shared on !ring
   // CHECK-NEXT: gemm.copy_async %arg0[%arg1, %arg2] to %arg3 if %arg6 : memref<64x64xf16> to !shared
   gemm.copy_async %a[%row, %k] to %tile if %needed : !matrix to !shared
@@ -130,8 +131,5 @@ gemm.kernel @before_the_work(%a: !matrix, %b: memref<?x63xi4>) {
   gemm.for_each_work (%row, %col, %k_begin, %k_end) in (%n, %n, %n) tile [64, 64, 64] {
     // CHECK: gemm.prefetch %arg0[%row, %k_begin] size[%c64, %c64] : memref<64x64xf16>
     gemm.prefetch %a[%row, %k_begin] size [%n, %n] : !matrix
-    // CHECK-NEXT: gemm.prefetch %arg0[%k_begin, %col] size[%c64, %c64] {box = !shared} :
-    gemm.prefetch %a[%k_begin, %col] size [%n, %n] {box = !shared} : !matrix
-  // CHECK-NEXT: } {only_first}
-  } {only_first}
+  }
 }

@@ -47,15 +47,6 @@ gemm.kernel @k() {
 
 // -----
 
-func.func @f(%n: index) {
-  // expected-error @below {{attribute 'only_first' failed to satisfy constraint}}
-  gemm.for_each_work (%row, %col, %begin, %end) in (%n, %n, %n) tile [8, 8, 8] {
-  } {only_first = false}
-  return
-}
-
-// -----
-
 func.func @f(%lhs: !gemm.shared<8x8xf32>) {
   // expected-error @below {{has no attribute 'tf23'; did you mean 'tf32'?}}
   gemm.dot %lhs, %lhs {tf23} : !gemm.shared<8x8xf32>, !gemm.shared<8x8xf32> -> !gemm.tile<8x8xf32>

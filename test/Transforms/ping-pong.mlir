@@ -3,16 +3,19 @@
 // DEFINE: %{pins} = atom=wgmma,tile=64x128x64,warps=4x1,stages=3,swap=0,cluster=1x1,schedule=ping_pong
 
 // A consumer finds its place in the ring from its turn, and lets the other start
-// before it waits for its own last dot.
+// as soon as it has waited for its last stage.
 // RUN: %{opt sm_90a %{pins}} %{through-pipeline} | FileCheck %s --check-prefix=LOOP
 // LOOP:      gemm.roles warps [8, 4]
 // LOOP:        %[[TEAM:.*]] = gemm.team
 // LOOP:        gemm.for_each_work {{.*}}, %[[TURN:.*]] = %[[TEAM]])
 // LOOP:          arith.remui %[[TURN]], %c6
 // LOOP:          gemm.begin_turn %[[TURN]]
+// LOOP:          gemm.end_turn %[[TURN]] if
 // LOOP:          scf.for
-// LOOP:          gemm.end_turn %[[TURN]]
-// LOOP-NOT:      gemm.
+// LOOP:            gemm.wait
+// LOOP-NOT:        gemm.
+// LOOP:            gemm.end_turn %[[TURN]] if
+// LOOP:            gemm.dot_async
 // LOOP:          %[[NEXT:.*]] = arith.addi %[[TURN]], %c2
 // LOOP-NEXT:     gemm.dot_wait
 // LOOP:          gemm.store

@@ -39,7 +39,7 @@ func.func @roles(%a: !f16, %b: !f16, %c: !f16) {
 // Neighbours along M want the same tile of B.
 // CHECK-LABEL: @multicast
 // CHECK: gemm.copy_tma %arg0{{.*}}] {trim
-// CHECK: gemm.copy_tma %arg1{{.*}}] {multicast,
+// CHECK: gemm.copy_tma %arg1{{.*}}] {multicast = 0 : i32,
 func.func @multicast(%a: !f16, %b: !f16, %c: !f16) {
   gemm.matmul %a, %b into %c {config = #gemm.config<
       "atom=wgmma,tile=128x64x64,warps=8x1,stages=4,cluster=2x1,schedule=persistent,swap=0">}

@@ -66,8 +66,8 @@
 // RUN: %{not-opt sm_90a atom=mma,tile=64x64x32,warps=2x2,schedule=persistent,cluster=2x1} %{refuses}=TMA
 // TMA: a multicast cluster needs wgmma, and operands that TMA can load; cluster=1x1
 
-// RUN: %{not-opt sm_90a tile=64x64x64,warps=4x1,schedule=persistent,cluster=2x2,swap=0} %{refuses}=SQUARE
-// SQUARE: a multicast cluster lies along M or N alone, {{.*}}; cluster=
+// RUN: %{not-opt sm_90a tile=64x64x16,warps=4x1,schedule=persistent,cluster=4x2,swap=0} %{refuses}=SHARES
+// SHARES: a multicast cluster shares out each common tile in multiples of 8 lines; cluster=
 
 // No one change mends these.
 // RUN: %{not-opt sm_80 tile=64x64x32,stages=1,cluster=2x1} %{refuses}=TWO

@@ -25,9 +25,6 @@
 // RUN: sed 's/^  }$/  } {groups = "batch"}/; s/%%k_end)/%%k_end, %%p, %%q, %%r)/' %{fails}=GROUPS
 // GROUPS: error: 'gemm.for_each_work' op can have groups only in a kernel with 'parts'; use gemm.grouped_matmul
 
-// RUN: sed 's/^  }$/  } {only_first}/' %{fails}=ONLY-FIRST
-// ONLY-FIRST: error: 'gemm.for_each_work' op would skip work with 'only_first'; remove it
-
 // RUN: sed 's/constant 256/constant -1/' %{fails}=BOUNDS
 // RUN: sed 's/constant 256/addi %%step, %%step/' %{fails}=BOUNDS
 // BOUNDS: error: 'gemm.for_each_work' op needs bounds that are a memref.dim of an argument, or constants from 0 to

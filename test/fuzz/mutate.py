@@ -15,7 +15,7 @@ TYPES += MATRIX_TYPES
 LAYOUTS = ["strided<[?, ?], offset: ?>", "strided<[1, ?]>", "strided<[0, 1]>", "strided<[-1, 3]>"]
 LAYOUTS += ["strided<[?, ?, 1]>", "strided<[2]>", "affine_map<(i, j) -> (j, i)>"]
 LAYOUTS += ["affine_map<(i, j) -> (i mod 2, j)>", "1", "3", '"far"', "#gemm.list"]
-ATTRIBUTES = ["tf32", "fast_accum", "only_first", "accumulator = f16"]
+ATTRIBUTES = ["tf32", "fast_accum", "accumulator = f16"]
 ATTRIBUTES += ["accumulator = f64", "accumulator = i32", "gemm.align = 4", 'groups = "m"']
 ATTRIBUTES += ["interleaved", "interleaved = 0 : i32", "group_size = 32 : i32"]
 PINS = words("""

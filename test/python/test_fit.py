@@ -1,4 +1,4 @@
-"""gemm-fit, on timings made from the model's own predictions."""
+"""gemm-fit, on the checked-in timings and on some made from the model's own predictions."""
 
 import csv
 import re
@@ -89,7 +89,7 @@ def test_held_constants_keep_their_values(tmp_path):
     done = commands.run("gemm-fit", "--target=h100", "--hold=memoryShare,portRate", path)
     fitted, present = constants(done.stdout), present_constants()
     moved = {name for name in present if fitted[name] != present[name]}
-    assert "dependentLaunch" in moved
+    assert "launch" in moved
     assert not moved & {"memoryShare", "portRate"}
 
 
@@ -98,10 +98,10 @@ def test_files_take_the_target_and_weight_before_them(tmp_path, weight, is_slowe
     fast = write(tmp_path / "fast.csv", [timing(16, 0.8, "h100")])
     slow = write(tmp_path / "slow.csv", [timing(16, 1.2, "h200")])
     present = present_constants()
-    held = ",".join(set(present) - {"dependentLaunch"})
+    held = ",".join(set(present) - {"launch"})
     files = ["--target=h100", fast, "--target=h200", f"--weight={weight}", slow]
     fitted = constants(commands.run("gemm-fit", f"--hold={held}", *files).stdout)
-    assert (fitted["dependentLaunch"] > present["dependentLaunch"]) == is_slower
+    assert (fitted["launch"] > present["launch"]) == is_slower
 
 
 @pytest.mark.parametrize(
@@ -119,3 +119,28 @@ def test_flag_after_the_last_file_is_refused(tmp_path):
         "gemm-fit", "--target=h100", write(tmp_path / "t.csv", []), "--weight=2"
     )
     assert "go before the files" in done.stderr
+
+
+@pytest.mark.parametrize(("device", "mean", "worst"), [("h200", 0.98, 0.65)])
+def test_picks_lose_little_against_the_checked_in_timings(device, mean, worst):
+    path = commands.ROOT / f"tools/gemm-fit/timings/{device}.csv"
+    done = commands.run("gemm-fit", "--judge", f"--target={device}", path)
+    assert "skipping" not in done.stderr
+    speeds = re.search(r"is ([\d.]+) on average, and ([\d.]+) at worst", done.stdout)
+    assert float(speeds[1]) >= mean, done.stderr
+    assert float(speeds[2]) >= worst, done.stderr
+
+
+def test_judging_shows_a_pick_that_was_slower(tmp_path):
+    first, second = (timing(256, config=f"split_k={parts}") for parts in (1, 2))
+    first[-1], second[-1] = (20, 10) if first[-1] < second[-1] else (10, 20)
+    path = write(tmp_path / "t.csv", [first, second])
+    done = commands.run("gemm-fit", "--judge", "--target=h100", path)
+    assert "0.500 on average" in done.stdout
+    assert "256x4096x4096 on 132 SMs" in done.stderr
+
+
+def test_no_share_of_a_peak_is_more_than_the_peak():
+    shares = {name: value for name, value in present_constants().items() if name.endswith("Share")}
+    assert "memoryShare" in shares
+    assert max(shares.values()) <= 1

@@ -139,7 +139,7 @@ def test_dependent_launch_waits_for_the_kernel_before(torch, target):
     ],
 )
 def test_chain_of_small_dependent_products(torch, target, rows, size, pins):
-    """These operands are prefetched while the product before is still writing one of them."""
+    """Each kernel starts while the product before is still writing one of its operands."""
     steps = 200
     shift = torch.eye(size, dtype=torch.float16, device="cuda").roll(1, dims=1)
     start = torch.randn(rows, size, device="cuda").half()

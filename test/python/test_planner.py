@@ -149,16 +149,25 @@ def test_sms_are_left_free(sm_count, m):
     assert plan(m, 4096, 4096, "h100", sm_count=sm_count)["blocks"] <= sm_count
 
 
-def test_idle_sms_cost_more_time_where_memory_is_faster():
-    def cost_of_idling(device):
-        idle, busy = (
-            plan(64, 14336, 4096, device, config=f"tile=64x{n}x128,split_k=1,swap=0")
-            for n in (128, 112)
-        )
-        assert (idle["blocks"], busy["blocks"]) == (112, 128)
-        return idle["predicted_us"] / busy["predicted_us"] - 1
+@pytest.mark.parametrize("device", ["h100", "h200"])
+def test_a_few_idle_sms_cost_little_while_memory_is_the_limit(device):
+    """In a model, an H200 takes 31.3 us for the first and 31.1 us for the second."""
+    idle, busy = (
+        plan(64, 14336, 4096, device, config=f"tile=64x{n}x128,split_k=1,swap=0")
+        for n in (128, 112)
+    )
+    assert (idle["blocks"], busy["blocks"]) == (112, 128)
+    assert idle["predicted_us"] == pytest.approx(busy["predicted_us"], rel=0.02)
 
-    assert 0 < 1.5 * cost_of_idling("h100") < cost_of_idling("h200")
+
+def test_half_of_the_sms_cannot_keep_fast_memory_busy():
+    """An H200 takes 33.5 us for the first, which is 1.08 times the second."""
+    idle, busy = (
+        plan(64, 14336, 4096, "h200", config=f"tile=64x{n}x128,split_k=1,swap=0,cluster=1")
+        for n in (224, 112)
+    )
+    assert (idle["blocks"], busy["blocks"]) == (64, 128)
+    assert 1.05 < idle["predicted_us"] / busy["predicted_us"] < 1.15
 
 
 @pytest.mark.parametrize(

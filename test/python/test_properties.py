@@ -169,8 +169,9 @@ def test_any_split_across_a_cluster(backend, target, atom, rng):
 def test_any_multicast_cluster(backend, target, rng):
     shape = rng.randint(60, 400), rng.randint(60, 400), draw_size(rng, 500)
     product = draw_product(rng, backend, target, shape, awkward=False)
-    product = replace(product, sm_count=rng.choice([4, 5, 8]))
-    cluster = rng.choice(["2x1", "1x2", "4x1", "1x4"])
+    cluster = rng.choice(["2x1", "1x2", "4x1", "1x4", "2x2", "4x2", "2x4"])
+    sm_counts = [8, 17] if cluster in ("4x2", "2x4") else [4, 5, 8]
+    product = replace(product, sm_count=rng.choice(sm_counts))
     schedule = rng.choice(["persistent", "ping_pong", "data_parallel"])
     check_some_candidate(rng, backend, product, f"cluster={cluster}", f"schedule={schedule}")
 
@@ -194,7 +195,8 @@ def draw_groups(rng, layer, form):
 def draw_epilogue(rng, layer, *, blocks):
     def draw_scale(line, block):
         is_narrow = layer.dtype in (*FP8, *INTEGERS)
-        return rng.choice([None, "tensor", line, *[block] * 6 * blocks]) if is_narrow else None
+        has_blocks = blocks and layer.b_dtype in (*FP8, *INTEGERS)
+        return rng.choice([None, "tensor", line, *[block] * 6 * has_blocks]) if is_narrow else None
 
     results = ["f16", "bf16", "f32", "f64", *FP8, "s8", "u8"] if "f64" not in layer.dtype else []
     layer = replace(

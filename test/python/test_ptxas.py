@@ -91,7 +91,7 @@ def test_other_layouts_and_schedules(tmp_path, target, shape, dtype, layout, con
         pytest.param(
             "sm_100f", "8192x4096x7168", "bf16", "nt", "--batch 4 --dynamic", id="tcgen05-sizes"
         ),
-        pytest.param("sm_100f", "8872x673x1528", "tf32", "nt", "--dynamic", id="tcgen05-prefetch"),
+        pytest.param("sm_100f", "8872x673x1528", "tf32", "nt", "--dynamic", id="tcgen05-dynamic"),
         pytest.param(
             "sm_100f", "2560x1056x4096", "tf32", "nn", "--activation gelu", id="tcgen05-map"
         ),
@@ -270,6 +270,9 @@ def test_tiled_scales(tmp_path, target, flags):
 def test_pairs_of_blocks(tmp_path, target, dtype, flags):
     ptx = assemble(tmp_path, target, "4096x4096x4096", dtype, "nt", "swap=0,cluster=2x1", flags)
     assert set(re.findall(r"cta_group::(\d)", ptx)) == {"2"}
+    # The first block's tensor cores read the stage that the second has filled.
+    assert "fence.release.sync_restrict::shared::cta.cluster" in ptx
+    assert "mbarrier.try_wait.parity.acquire.cluster" in ptx
 
 
 @pytest.mark.parametrize("target", ["sm_120f", "sm_120a"])

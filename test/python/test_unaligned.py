@@ -90,7 +90,7 @@ def test_rotated_lines_may_end_anywhere_in_a_chunk(backend, target, dtype, order
             f"{vector('realign')},tile=1x64x64,warps=2",
             id="last-rows",
         ),
-        pytest.param("sm_90a", (1, 131, 515), "nt", f"{vector('realign')},pdl=1", id="prefetch"),
+        pytest.param("sm_90a", (1, 131, 515), "nt", f"{vector('realign')},pdl=1", id="dependent"),
     ],
 )
 def test_matrices_that_end_with_their_buffers(backend, target, shape, layout, config):

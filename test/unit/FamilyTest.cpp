@@ -70,6 +70,17 @@ TEST(Family, AThousandRandomShapesShareAtMost80Kernels) {
       }
 }
 
+TEST(Family, AlignedWidthsShareAtMost80KernelsWithAnyNumberOfRows) {
+  std::vector<Shape> rows = randomShapes(/*isLogUniform=*/true, 1);
+  for (std::string_view layout : {"nt", "nn"}) {
+    std::set<Shared> kernels;
+    for (const Shape &shape : rows)
+      kernels.insert(kernelFor(
+          {shape.m, roundUp(shape.n, 8), roundUp(shape.k, 8)}, layout));
+    EXPECT_LE(kernels.size(), 80u) << layout;
+  }
+}
+
 TEST(Family, AKernelAssumesNoMoreThanItsCallHas) {
   for (std::string_view layout : {"nt", "nn", "tn", "tt"})
     for (const Shape &shape : randomShapes(/*isLogUniform=*/true, 1)) {

@@ -9,6 +9,7 @@
 #include "Fit.h"
 
 #include "Loss.h"
+#include "tilegemm/Support/Parallel.h"
 #include "llvm/ADT/STLExtras.h"
 
 #include <cmath>
@@ -34,7 +35,7 @@ public:
   explicit Times(const Cases &cases);
   Vector predicted(const CostConstants &constants) const;
   Loss loss(ArrayRef<double> predicted) const;
-  double pickSpeed(ArrayRef<double> predicted) const;
+  Vector pickSpeeds(ArrayRef<double> predicted) const;
 
 private:
   struct Span {
@@ -83,21 +84,24 @@ Loss Times::loss(ArrayRef<double> predicted) const {
   return total;
 }
 
-double Times::pickSpeed(ArrayRef<double> predicted) const {
-  double total = 0;
+Vector Times::pickSpeeds(ArrayRef<double> predicted) const {
+  Vector speeds;
   for (const Span &span : spans) {
     ArrayRef<double> guesses = predicted.slice(span.first, span.size);
     ArrayRef<double> times = ArrayRef(measured).slice(span.first, span.size);
     ptrdiff_t pick = std::ranges::min_element(guesses) - guesses.begin();
-    total += std::exp(std::ranges::min(times) - times[pick]);
+    speeds.push_back(std::exp(std::ranges::min(times) - times[pick]));
   }
-  return total / double(spans.size());
+  return speeds;
 }
 
 Score tilegemm::scoreOf(const Cases &cases, const CostConstants &constants) {
   Times times(cases);
   Vector predicted = times.predicted(constants);
-  return {times.loss(predicted).value, times.pickSpeed(predicted)};
+  Vector speeds = times.pickSpeeds(predicted);
+  return {times.loss(predicted).value,
+          std::reduce(speeds.begin(), speeds.end()) / double(speeds.size()),
+          std::ranges::min(speeds)};
 }
 
 /// The present constants, each scaled by the exponential of its `drift`.
@@ -130,13 +134,14 @@ Tangent::Tangent(const Times &times, ArrayRef<Constant> free,
       predicted(times.predicted(constantsAt(free, origin))) {
   // Wide enough to see past the corners of the model's minima and maxima.
   constexpr double kNudge = 0.03;
-  for (size_t i = 0; i < free.size(); ++i) {
+  slopes.resize(free.size());
+  parallelFor(free.size(), [&](size_t i) {
     Vector nudged = origin;
     nudged[i] += kNudge;
-    slopes.push_back(times.predicted(constantsAt(free, nudged)));
+    slopes[i] = times.predicted(constantsAt(free, nudged));
     for (auto [slope, time] : llvm::zip(slopes[i], predicted))
       slope = (slope - time) / kNudge;
-  }
+  });
 }
 
 double Tangent::lossAt(ArrayRef<double> drift, double *gradient) const {

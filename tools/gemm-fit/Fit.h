@@ -26,8 +26,8 @@ using Cases = std::map<std::pair<Problem, Target>, Case>;
 
 struct Score {
   double loss = 0;
-  /// The mean of the best time over that of the model's pick.
-  double pickSpeed = 0;
+  /// The mean and the least of the best time over that of the model's pick.
+  double pickSpeed = 0, worstPickSpeed = 0;
 };
 Score scoreOf(const Cases &cases, const CostConstants &constants);
 

@@ -107,9 +107,7 @@ constantsBut(llvm::ArrayRef<std::string> held) {
   return free;
 }
 
-static Status fitAndPrint(llvm::ArrayRef<File> files,
-                          llvm::ArrayRef<std::string> held) {
-  TILEGEMM_TRY_ASSIGN(std::vector<Constant> free, constantsBut(held));
+static Result<Cases> readCases(llvm::ArrayRef<File> files) {
   Cases cases;
   for (const File &file : files) {
     if (!(file.weight > 0))
@@ -118,7 +116,23 @@ static Status fitAndPrint(llvm::ArrayRef<File> files,
   }
   if (cases.empty())
     return makeError("the files have no timings");
+  return cases;
+}
 
+static Status judge(llvm::ArrayRef<File> files) {
+  TILEGEMM_TRY_ASSIGN(Cases cases, readCases(files));
+  printMisses(cases, {});
+  Score score = scoreOf(cases, {});
+  llvm::outs() << formatv("{0} cases: the picks' speed is {1:f3} on average, "
+                          "and {2:f3} at worst\n",
+                          cases.size(), score.pickSpeed, score.worstPickSpeed);
+  return {};
+}
+
+static Status fitAndPrint(llvm::ArrayRef<File> files,
+                          llvm::ArrayRef<std::string> held) {
+  TILEGEMM_TRY_ASSIGN(std::vector<Constant> free, constantsBut(held));
+  TILEGEMM_TRY_ASSIGN(Cases cases, readCases(files));
   CostConstants fitted = fit(cases, free);
   for (auto [name, constant] : kConstants)
     llvm::outs() << llvm::format("TILEGEMM_COST(%s, %.4g)\n", name.data(),
@@ -143,6 +157,8 @@ int main(int argc, char **argv) {
       "weight", cl::desc("How much the files after it count (default: 1)"));
   cl::list<std::string> held("hold", cl::CommaSeparated,
                              cl::desc("Constants that keep their values"));
+  cl::opt<bool> judges(
+      "judge", cl::desc("Only say what the present constants' picks lose"));
   cl::ParseCommandLineOptions(argc, argv,
                               "Prints new values for CostConstants.def\n");
 
@@ -156,7 +172,7 @@ int main(int argc, char **argv) {
   for (auto [i, path] : llvm::enumerate(paths))
     files.push_back({path, valueAt(devices, paths.getPosition(i), devices[0]),
                      valueAt(weights, paths.getPosition(i), 1.0)});
-  Status done = fitAndPrint(files, held);
+  Status done = judges ? judge(files) : fitAndPrint(files, held);
   if (!done)
     llvm::WithColor::error() << done.error().message << "\n";
   return done ? 0 : 1;

@@ -118,6 +118,9 @@ struct Atom {
   int warps() const { return readsShared() ? kWarpgroupWarps : 1; }
   /// The rows of the result that one of those warps holds.
   int warpRows() const { return m / warps(); }
+  /// What a tile's K must be a multiple of. FMA's own K is less than the 16
+  /// bytes of a copy.
+  int depthUnit() const { return kind == AtomKind::Fma ? 128 / bitsOf(a) : k; }
   ElementType typeOf(Role role) const;
   /// The same instruction with the types of its inputs exchanged.
   const Atom &swapped() const;

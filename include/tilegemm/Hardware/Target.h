@@ -103,9 +103,8 @@ struct Target {
   bool halvesF32Accumulation = false;
 
   bool hasTensorCores() const { return mmaRate > 0; }
-  /// Operands up to this size are worth prefetching as far as a ring holds
-  /// them, while the kernel before ends.
-  int64_t prefetchedBytes() const { return int64_t{l2KiB} * 1024 / 16; }
+  /// The blocks that run at once in clusters of this size.
+  int residentBlocks(int blocksPerSm, int clusterSize) const;
   auto operator<=>(const Target &) const = default;
 };
 

@@ -223,13 +223,13 @@ static void convert(Ptx ptx, Tcgen05WaitLdOp op) {
 }
 
 static void convert(Ptx ptx, MbarrierWaitOp op) {
-  ptx.replaceOp(
-      concat(
-          "{ .reg .pred done; retry: mbarrier.try_wait.parity.shared::cta.b64",
-          operands({"done", ptx.address(op.getBarrier()),
-                    ptx.input(op.getParity())}),
-          " @!done bra retry; }"),
-      /*ordersMemory=*/true);
+  ptx.replaceOp(concat("{ .reg .pred done; retry: mbarrier.try_wait.parity",
+                       op.getCluster() ? ".acquire.cluster" : "",
+                       ".shared::cta.b64",
+                       operands({"done", ptx.address(op.getBarrier()),
+                                 ptx.input(op.getParity())}),
+                       " @!done bra retry; }"),
+                /*ordersMemory=*/true);
 }
 
 static void convert(Ptx ptx, ArriveIfOp op) {

@@ -99,13 +99,41 @@ static void fillWithZeros(Lowering &e, Value tile, const SharedLayout &layout) {
   e.fenceForAsyncReads();
 }
 
+namespace {
+/// The blocks that want one tile.
+struct Multicast {
+  int sharers;
+  /// This block's place among them.
+  Val share;
+  /// A bit for the rank of each, or null if this block is alone.
+  Value receivers;
+};
+} // namespace
+
+static Multicast multicastOf(Lowering &e, CopyTmaOp op) {
+  if (!op.getMulticast())
+    return {1, e.index(0), {}};
+  // Ranks run along M first.
+  const WorkGrid &grid = e.kernel.manifest.grid;
+  auto [sharers, stride] = *op.getMulticast() == 0
+                               ? std::pair(grid.clusterM, 1)
+                               : std::pair(grid.clusterN, grid.clusterM);
+  int mask = 0;
+  for (int i : llvm::seq(sharers))
+    mask |= 1 << (i * stride);
+  Val rank = e.rankInCluster();
+  if (sharers == e.kernel.sharers())
+    return {sharers, rank, e.materialize(mask, e.getI16Type())};
+  Val share = rank / stride % sharers;
+  return {sharers, share,
+          (e.index(mask) << (rank - share * stride)).to(e.getI16Type())};
+}
+
 static void lowerCopyTma(Lowering &e, CopyTmaOp op) {
   SharedLayout layout = op.getDest().getType().getSharedLayout();
-  int sharers = op.getMulticast() ? e.kernel.sharers() : 1;
+  auto [sharers, share, receivers] = multicastOf(e, op);
   int lines = layout.lines() / sharers;
-  Val firstLine = sharers > 1 ? e.rankInCluster() * lines : e.index(0);
-  Value receivers =
-      sharers > 1 ? e.materialize((1 << sharers) - 1, e.getI16Type()) : Value();
+  Val firstLine = share * lines;
 
   Point origin = originOf(e, op),
         wanted = {e.index(layout.rows), e.index(layout.cols)};

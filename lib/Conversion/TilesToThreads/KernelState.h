@@ -20,7 +20,7 @@ struct KernelState {
 
   /// The kernel's argument for `param`, which is added if it is new.
   mlir::Value param(const Param &param);
-  /// The blocks of the cluster that receive each multicast.
+  /// The blocks of the cluster that share operands.
   int sharers() const {
     return manifest.grid.clusterM * manifest.grid.clusterN;
   }

@@ -186,7 +186,8 @@ LogicalResult gemm::checkPreconditions(KernelOp op, const Decisions &decisions,
   if (manifest.sharedBytes == 0)
     return op.emitOpError(
         "has no shared memory; run gemm-allocate-shared first");
-  if (manifest.dependentLaunch && op.getOps<NVVM::GriddepcontrolOp>().empty())
+  auto stop = [](NVVM::GriddepcontrolOp) { return WalkResult::interrupt(); };
+  if (manifest.dependentLaunch && !op.walk(stop).wasInterrupted())
     return op.emitOpError("has pdl=1, but does not wait for the kernel before "
                           "it; run gemm-overlap-launches first");
   if (failed(checkIsExpanded(op)))

@@ -10,23 +10,6 @@ using namespace tilegemm::gemm;
 /// The least piece that L2 fetches from memory.
 static constexpr int kFetchedBits = 512;
 
-static void prefetchBoxes(Lowering &e, PrefetchOp op, const SharedLayout &box,
-                          Point origin, Point size) {
-  TensorMap map(e, op.getSource(), box, box.lines());
-  Val isMapped = hasTensorMap(e, op.getSource());
-  e.ifThen(equal(e.warp(), 0) & isMapped, [&] {
-    e.ifElected([&] {
-      e.forLoop(0, size.row, box.lines(), [&](Val line) {
-        e.forLoop(0, size.col, box.panelElements(), [&](Val place) {
-          NVVM::CpAsyncBulkTensorPrefetchOp::create(
-              e, map.address, map.coordinates(origin + Point{line, place}),
-              ValueRange(), NVVM::TMALoadMode::TILE, /*l2CacheHint=*/Value());
-        });
-      });
-    });
-  });
-}
-
 /// A bulk prefetch would take a line at once, but an SM starts those too slowly
 /// for a tile of many short lines.
 static void prefetchLines(Lowering &e, PrefetchOp op, Point origin,
@@ -54,9 +37,7 @@ static void lowerPrefetch(Lowering &e, PrefetchOp op) {
   Major major = traitsOf(op.getSource()).major;
   Point origin = Point{e[op.getRow()], e[op.getCol()]}.inLines(major);
   Point size = Point{e[op.getRows()], e[op.getCols()]}.inLines(major);
-  if (std::optional<SharedType> box = op.getBox())
-    prefetchBoxes(e, op, box->getSharedLayout(), origin, size);
-  else if (major != Major::None && !traitsOf(op.getSource()).isIndexed)
+  if (major != Major::None && !traitsOf(op.getSource()).isIndexed)
     prefetchLines(e, op, origin, size);
 }
 

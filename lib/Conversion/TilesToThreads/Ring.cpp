@@ -99,13 +99,18 @@ static void lowerWait(Lowering &e, WaitOp op) {
   if (!e.kernel.producers)
     return syncCopies(e, std::max(op.getRing().getType().getStages() - 2, 0));
   Val full = barrierOf(e, Barrier::Full, op);
-  MbarrierWaitOp::create(e, full, lapParity(e, op));
+  MbarrierWaitOp::create(e, full, lapParity(e, op),
+                         /*cluster=*/e.kernel.decisions.isPaired());
   if (ringOf(op.getRing()).getCpAsync())
     e.fenceForAsyncReads();
 }
 
+/// An arrival that released to the cluster would wait for global memory too.
 static void lowerForward(Lowering &e, ForwardOp op) {
-  arrive(e, e.inBlock(barrierOf(e, Barrier::Full, op), e.index(0)));
+  NVVM::FenceSyncRestrictOp::create(e, NVVM::MemOrderKind::RELEASE);
+  NVVM::MBarrierArriveOp::create(
+      e, Type(), e.inBlock(barrierOf(e, Barrier::Full, op), e.index(0)),
+      Value(), NVVM::MemScopeKind::CLUSTER, /*relaxed=*/true);
 }
 
 static void lowerDrain(Lowering &e, DrainOp) { syncCopies(e, 0); }
@@ -144,7 +149,7 @@ static void lowerBeginTurn(Lowering &e, BeginTurnOp op) {
 
 static void lowerEndTurn(Lowering &e, EndTurnOp op) {
   Val next = e.barrier(Barrier::Turn, (e[op.getTurn()] + 1) % 2);
-  e.ifThen(equal(e.lane(), 0), [&] { arrive(e, next); });
+  ArriveIfOp::create(e, next, equal(e.lane(), 0) & e[op.getCondition()]);
 }
 
 static void emitRole(Lowering &e, RolesOp op, size_t role, int firstWarp) {

@@ -24,8 +24,6 @@ static LogicalResult checkWork(ForEachWorkOp work) {
         "this one a kernel of its own");
   if (!work.getInits().empty())
     return work.emitOpError("cannot have iter_args until it is pipelined");
-  if (work.getOnlyFirst())
-    return work.emitOpError("would skip work with 'only_first'; remove it");
   if (!llvm::all_of(work.getOperands(), extentOf))
     return work.emitOpError()
            << "needs bounds that are a memref.dim of an argument, or constants "

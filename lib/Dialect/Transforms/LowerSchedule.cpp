@@ -230,11 +230,6 @@ void Scheduler::emitStreamK() {
 
 void Scheduler::emitLoop(Term begin, Term end, Term step,
                          function_ref<Piece(Val)> pieceAt) {
-  if (work.getOnlyFirst()) {
-    Val first = e.materialize(begin);
-    return e.ifThen(first < end,
-                    [&] { emitPiece(pieceAt(first), work.getInits()); });
-  }
   e.forLoop(begin, end, step, work.getInits(), [&](Val i, ValueRange carried) {
     return emitPiece(pieceAt(i), carried);
   });
@@ -245,13 +240,22 @@ void Scheduler::emitLoop(Term begin, Term end, Term step,
 std::pair<Val, Val> Scheduler::originOf(Val tile, const TileCounts &counts) {
   Val tileRows = counts.rows, tileCols = counts.cols;
   Val bandRows = min(tileRows, grid.bandRows());
-  Val bandTiles = bandRows * tileCols;
-  Val top = tile / bandTiles * bandRows;
-  Val inBand = tile % bandTiles;
+  // A division delays the first load by 0.1 us, and the short kernels in which
+  // that shows have one band or one column.
+  auto divideIf = [&](Val isNeeded, Val dividend, Val divisor) {
+    auto divide = [&] { return Values{dividend / divisor}; };
+    return e(e.valuesIf(isNeeded, divide, e.index(0)).front());
+  };
+  Val hasColumns = tileCols > 1;
+  Val top =
+      divideIf(hasColumns & (tileRows > bandRows), tile, bandRows * tileCols) *
+      bandRows;
+  Val inBand = tile - top * tileCols;
   Val height = min(bandRows, tileRows - top);
-  Val row =
-      (top + inBand % height) * grid.clusterM + rankInCluster % grid.clusterM;
-  Val col = inBand / height * grid.clusterN + rankInCluster / grid.clusterM;
+  Val across = divideIf(hasColumns, inBand, height);
+  Val row = (top + inBand - across * height) * grid.clusterM +
+            rankInCluster % grid.clusterM;
+  Val col = across * grid.clusterN + rankInCluster / grid.clusterM;
   return {row * grid.tile.m, col * grid.tile.n};
 }
 

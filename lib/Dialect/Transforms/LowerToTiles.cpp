@@ -192,7 +192,7 @@ void LoopNest::prefetch(Value view, Axes axes, Block2D block) {
   }
   auto [row, col] = oriented(first[0], first[1]);
   auto [rows, cols] = oriented(count[0], count[1]);
-  gemm::PrefetchOp::create(e, view, row, col, rows, cols, /*box=*/nullptr);
+  gemm::PrefetchOp::create(e, view, row, col, rows, cols);
 }
 
 /// Of the gate's tile and the up's, if there is one.

@@ -26,11 +26,10 @@ FailureOr<ForEachWorkOp> gemm::workOf(KernelOp kernel) {
     return kernel.emitOpError(
         "is already pipelined; start from its source, or run only the passes "
         "that it has not been through");
-  auto works = llvm::to_vector(kernel.getOps<ForEachWorkOp>());
+  auto works = kernel.getOps<ForEachWorkOp>();
   if (works.empty())
     return kernel.emitOpError("needs a gemm.for_each_work in its body");
-  // An earlier one holds the prefetches of a dependent launch.
-  return works.back();
+  return *works.begin();
 }
 
 bool gemm::isLoopOverK(Operation *op) {

@@ -40,15 +40,13 @@ def Gemm_RepackOp : Gemm_Op<"repack", [HasParent<"KernelOp">]> {
 def Gemm_PrefetchOp : Gemm_Op<"prefetch"> {
   let summary = "Asks L2 for a part of a matrix";
   let description = [{
-    L2 sees every write, so this may run while an earlier kernel still writes the
-    matrix. With `box`, TMA does it by the tensor map that fills such a tile.
+    The consumers ask for scales and for an epilogue's inputs before their K loop.
 
     ```mlir
     gemm.prefetch %a[%row, %k] size [%m, %n] : memref<64x4096xf16>
     ```
   }];
-  let arguments = !con(Gemm_CopiedTile, (ins Index:$rows, Index:$cols,
-      OptionalAttr<TypeAttrOf<Gemm_LaidOutShared>>:$box));
+  let arguments = !con(Gemm_CopiedTile, (ins Index:$rows, Index:$cols));
   let assemblyFormat = [{
     $source `[` $row `,` $col `]` `size` `[` $rows `,` $cols `]` attr-dict
     `:` type($source)
@@ -148,8 +146,8 @@ def Gemm_TeamOp : Gemm_Op<"team", [Pure]> {
   let summary = "Which ping-pong consumer a warp belongs to";
   let description = [{
     With the schedule `ping_pong`, consumer 0 takes a block's even turns and consumer 1
-    the odd ones. Both read one ring, so their K loops must run in order: each
-    lies between a `gemm.begin_turn` and a `gemm.end_turn`.
+    the odd ones. Both read one ring, so they must wait for its stages in order,
+    between a `gemm.begin_turn` and a `gemm.end_turn`.
 
     ```mlir
     %team = gemm.team
@@ -168,8 +166,20 @@ class Gemm_TurnEventOp<string mnemonic, string what> : Gemm_Op<mnemonic> {
 
 def Gemm_BeginTurnOp : Gemm_TurnEventOp<"begin_turn",
     "Waits until the other consumer has ended the turn before">;
-def Gemm_EndTurnOp : Gemm_TurnEventOp<"end_turn",
-    "Says that a consumer has waited for all of a turn's stages">;
+
+def Gemm_EndTurnOp : Gemm_Op<"end_turn"> {
+  let summary = "Ends a turn, if a condition holds";
+  let description = [{
+    A turn ends as soon as its consumer has waited for the last of its stages. The
+    other then wakes while that stage is multiplied.
+
+    ```mlir
+    gemm.end_turn %turn if %is_last
+    ```
+  }];
+  let arguments = (ins Index:$turn, I1:$condition);
+  let assemblyFormat = "$turn `if` $condition attr-dict";
+}
 
 def Gemm_DrainOp : Gemm_Op<"drain"> {
   let summary = "Waits until no thread uses the ring's memory";
@@ -215,11 +225,14 @@ def Gemm_RolesOp : Gemm_Op<"roles", [
 // With `realign`, threads load the aligned chunks around what they want.
 //===----------------------------------------------------------------------===//
 
+def Gemm_DimensionAttr : ConfinedAttr<I32Attr, [IntNonNegative, IntMaxValue<1>]>;
+
 def Gemm_CopyTmaOp : Gemm_Op<"copy_tma"> {
   let summary = "Starts a TMA copy, which completes on a stage of the ring";
   let description = [{
-    Gives the bytes that will arrive. With `multicast`, all blocks of the cluster
-    want the same tile, and each copies its share of the lines to all of them.
+    Gives the bytes that will arrive. With `multicast`, the cluster's blocks along M
+    (0) or N (1) want the same tile, and each copies its share of the lines to all
+    of them.
 
     TMA takes several times longer to fill a line with zeros than to copy one.
     With `trim`, what lies past the end of that dimension may be left as it was.
@@ -230,8 +243,9 @@ def Gemm_CopyTmaOp : Gemm_Op<"copy_tma"> {
     ```
   }];
   let arguments = !con(Gemm_CopiedTile, (ins Gemm_LaidOutShared:$dest,
-      Gemm_RingType:$ring, Index:$position, UnitAttr:$multicast,
-      OptionalAttr<ConfinedAttr<I32Attr, [IntNonNegative, IntMaxValue<1>]>>:$trim));
+      Gemm_RingType:$ring, Index:$position,
+      OptionalAttr<Gemm_DimensionAttr>:$multicast,
+      OptionalAttr<Gemm_DimensionAttr>:$trim));
   let results = (outs Index:$bytes);
   let assemblyFormat = [{
     $source `[` $row `,` $col `]` `to` $dest `on` $ring `[` $position `]`

@@ -140,13 +140,15 @@ def Gemm_MbarrierWaitOp : Gemm_ThreadOp<"mbarrier_wait"> {
   let summary = "A loop on `mbarrier.try_wait.parity`";
   let description = [{
     Waits until the phase with the given parity has completed. Upstream's loop
-    always passes a time limit, which makes the thread sleep.
+    always passes a time limit, which makes the thread sleep. With `cluster`, it
+    acquires what other blocks wrote before they arrived.
 
     ```mlir
     gemm.mbarrier_wait %barrier, %parity : !llvm.ptr<3>
     ```
   }];
-  let arguments = (ins Gemm_SharedPointer:$barrier, I32:$parity);
+  let arguments = (ins Gemm_SharedPointer:$barrier, I32:$parity,
+                       UnitAttr:$cluster);
   let assemblyFormat = [{
     $barrier `,` $parity attr-dict `:` qualified(type($barrier))
   }];

@@ -74,8 +74,7 @@ def Gemm_ForEachWorkOp : Gemm_Op<"for_each_work", [
     of K unless the body has a `gemm.combine`.
 
     The bounds are constants, or `memref.dim`s of the kernel's arguments.
-    `iter_args` carries indices from one piece of work to the next. With
-    `only_first`, the body runs for the block's first piece alone.
+    `iter_args` carries indices from one piece of work to the next.
 
     In a kernel with `parts` and `groups`, the body also gets the tile's group, and
     where that starts and how far it reaches along the dimension that offsets cut.
@@ -90,7 +89,7 @@ def Gemm_ForEachWorkOp : Gemm_Op<"for_each_work", [
   let arguments = (ins Index:$m, Index:$n, Index:$k, Variadic<Index>:$inits,
       ConfinedAttr<DenseI32ArrayAttr, [DenseArrayCount<3>,
           DenseArrayStrictlyPositive<DenseI32ArrayAttr>]>:$tile,
-      UnitAttr:$only_first, OptionalAttr<StrAttr>:$groups);
+      OptionalAttr<StrAttr>:$groups);
   let regions = (region SizedRegion<1>:$region);
   let skipDefaultBuilders = 1;
   let builders = [OpBuilder<(ins "::mlir::ValueRange":$bounds, "Shape":$tile,

@@ -8,6 +8,7 @@
 #include "CarriedIndices.h"
 #include "MainLoops.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
 using namespace tilegemm;
@@ -41,6 +42,10 @@ private:
   DenseMap<Operation *, int> lastMembers;
   /// The copy of which each block of a pair takes half of the columns.
   CopyOp halved;
+  /// The wait for the kernel before, if each role does its own.
+  Operation *deferredWait = nullptr;
+  /// A ping-pong consumer's, in the work's body.
+  Value turn;
 };
 } // namespace
 
@@ -81,6 +86,8 @@ void Specializer::fill(int index, IRMapping &mapping) {
   const Ring &ring = rings[index];
   Value position = positions.read(e, index);
   AcquireOp::create(e, ring.value, position);
+  if (deferredWait)
+    e.clone(*deferredWait);
   Values tmaBytes;
   for (CopyOp copy : ring.copies) {
     Value source = mapping.lookupOrDefault(copy.getSource()),
@@ -102,11 +109,13 @@ void Specializer::fill(int index, IRMapping &mapping) {
     }
     // Blocks that are neighbours along N want the same lhs.
     const WorkGrid &grid = decisions.grid;
-    bool multicasts =
-        (grid.clusterN > 1 && isAtWork(copy, Role::Lhs)) ||
-        (grid.clusterM > 1 && !halved && isAtWork(copy, Role::Rhs));
+    IntegerAttr multicast;
+    if (grid.clusterN > 1 && isAtWork(copy, Role::Lhs))
+      multicast = e.getI32IntegerAttr(1);
+    else if (grid.clusterM > 1 && !halved && isAtWork(copy, Role::Rhs))
+      multicast = e.getI32IntegerAttr(0);
     tmaBytes.push_back(CopyTmaOp::create(e, copy.getLoc(), source, row, col,
-                                         dest, ring.value, position, multicasts,
+                                         dest, ring.value, position, multicast,
                                          copy.getUnspecifiedPastAttr()));
   }
   for (Value member : ring.members())
@@ -254,6 +263,12 @@ void Specializer::consume(int index) {
   e.setLoc(first->getLoc());
   Value position = positions.read(e, index);
   WaitOp::create(e, ring.value, position);
+  if (turn) {
+    auto loop = cast<scf::ForOp>(block->getParentOp());
+    EndTurnOp::create(e, turn,
+                      e(loop.getInductionVar()) + loop.getStep() >=
+                          loop.getUpperBound());
+  }
   auto stage = StageOp::create(e, ring.value, position);
   if (inFlight) {
     releaseLate(index, cast<scf::ForOp>(block->getParentOp()), inFlight);
@@ -276,14 +291,15 @@ void Specializer::takeTurns(scf::ForOp loop) {
   e.setInsertionPoint(work);
   int turns = positions.add(e.emit<TeamOp>()), count = rings.front().positions;
   e.setInsertionPoint(loop);
-  Val turn = positions.read(e, turns);
+  turn = positions.read(e, turns);
   // Only the tiles of left-over rows may have fewer steps, and they come last.
   Val steps = divideUp(e(work.getK()), decisions.tiling.tile.k);
-  positions.write(e, 0, turn % count * (steps % count) % count);
+  positions.write(e, 0, e(turn) % count * (steps % count) % count);
   BeginTurnOp::create(e, turn);
+  // Any other turn ends in its last step.
+  EndTurnOp::create(e, turn, e(loop.getLowerBound()) >= loop.getUpperBound());
   e.setInsertionPointAfter(loop);
-  EndTurnOp::create(e, turn);
-  positions.write(e, turns, turn + decisions.tiling.consumers);
+  positions.write(e, turns, e(turn) + decisions.tiling.consumers);
 }
 
 void Specializer::emitConsumers() {
@@ -298,6 +314,17 @@ void Specializer::emitConsumers() {
   positions.resolve(work);
 }
 
+/// Finding the first tile takes the producer long, so it does that while the
+/// kernel before ends, unless it must read global memory for it.
+static Operation *waitToDefer(ForEachWorkOp work) {
+  auto stop = [](memref::LoadOp) { return WalkResult::interrupt(); };
+  if (isRagged(work.getGrouping()) ||
+      work->getParentOp()->walk(stop).wasInterrupted())
+    return nullptr;
+  auto waits = work->getBlock()->getOps<NVVM::GriddepcontrolOp>();
+  return waits.empty() ? nullptr : *waits.begin();
+}
+
 LogicalResult Specializer::run() {
   if (decisions.tiling.consumers > 1 &&
       (rings.size() != 1 || !isLoopOverK(rings[0].copies[0]->getParentOp())))
@@ -309,6 +336,8 @@ LogicalResult Specializer::run() {
   auto changed = [&](int count) {
     return decisions.blocksPerSm == 1 && count != shares.even ? count : 0;
   };
+  if (producers == 1)
+    deferredWait = waitToDefer(work);
   auto roles = RolesOp::create(
       e, ArrayRef{consumers / kWarpSize, kWarpgroupWarps},
       ArrayRef{consumers, producers},
@@ -317,6 +346,8 @@ LogicalResult Specializer::run() {
   e.createBlock(&roles.getRoles()[1]);
   emitProducer();
   e.createBlock(&roles.getRoles()[0]);
+  if (deferredWait)
+    deferredWait->moveBefore(e.getBlock(), e.getBlock()->end());
   emitConsumers();
   return success();
 }
