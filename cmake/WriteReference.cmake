@@ -33,7 +33,7 @@ reference](dialect.md) has the ops that a source may hold, and all attributes an
 | Made for | Ops |
 | --- | --- |
 | a product's groups and gate | `member`, `tally_groups`, `find_group`, `join`, `split` |
-| what comes before the work | `repack`, `prefetch` |
+| what comes before the work or its K loop | `repack`, `prefetch` |
 | a change of layout | `from_shared`, `to_shared` |
 | a [main loop](architecture.md#main-loops) | `ring` and the ops that fill and read it, `roles`, `dot_async`, `dot_wait` |
 | a [schedule](architecture.md#schedules) | `team`, `begin_turn`, `end_turn`, `sum_in_workspace`, `sum_in_cluster` |

@@ -41,12 +41,13 @@ Result<Variant> Source::compile(const Target &target,
       request.first, target,
       [&](const Problem &) { return merge(pins, request.second); },
       [&](const Config &config) -> Result<Program> {
-        TILEGEMM_TRY_ASSIGN(Program program, Program::parse(kernel, name));
-        // So that a profiler tells its kernels apart.
         const Problem &problem = request.first;
-        if (Result<Ranking> ranking = rankPlans(problem, target, config);
-            ranking && !problem.program)
-          program.extendName("_" + kernelName(problem, ranking->plans.front()));
+        TILEGEMM_TRY_ASSIGN(Program program, Program::parse(kernel, name));
+        // Lowering explains a config that cannot work.
+        if (describesKernels && !problem.program)
+          if (Result<Ranking> ranking = rankPlans(problem, target, config))
+            program.extendName("_" +
+                               kernelName(problem, ranking->plans.front()));
         TILEGEMM_TRY(program.lower(target, config));
         return program;
       });

@@ -101,6 +101,7 @@ SourceKernel::State::emulatedFor(const Config &config) {
 Status SourceKernel::State::compile(const MatmulOptions &options) {
   TILEGEMM_TRY_ASSIGN(pins, parseConfig(options.config));
   TILEGEMM_TRY_ASSIGN(source, Source::open(text, "source"));
+  source.describesKernels = true;
   if (!options.emulate) {
     Result<DeviceInfo> gpu = Device::describe(options.device);
     TILEGEMM_TRY_ASSIGN(Target target, targetOn(gpu ? &*gpu : nullptr));

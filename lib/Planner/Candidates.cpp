@@ -491,11 +491,11 @@ void tilegemm::enumeratePlans(const Problem &asked, const Target &target,
 }
 
 bool tilegemm::suitsSizes(const Plan &plan, const Problem &problem,
-                          const Target &target) {
+                          const Target &target, const Config &pins) {
   const auto &[m, n, k] = problem.shape;
   // The cost model knows nothing of K splits without a step.
   return plan.sizeGrid(problem) && keepsSmsFree(plan, problem, target) &&
-         suitsMulticast(plan.grid, problem, target) &&
+         (pins.cluster || suitsMulticast(plan.grid, problem, target)) &&
          plan.grid.splitK <=
              std::max<int64_t>(ceilDiv(k, plan.grid.tile.k), 1) &&
          (plan.lhsLoad != Load::Repack || m * k <= kMaxRepackedElements) &&

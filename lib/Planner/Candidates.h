@@ -26,7 +26,8 @@ std::vector<Plan> fastestPlans(const Problem &problem, const Target &target,
 
 /// Whether a plan that was made for other sizes can serve `problem`, which is
 /// in the plan's orientation.
-bool suitsSizes(const Plan &plan, const Problem &problem, const Target &target);
+bool suitsSizes(const Plan &plan, const Problem &problem, const Target &target,
+                const Config &pins);
 
 } // namespace tilegemm
 

@@ -134,7 +134,9 @@ std::array<double, 2> Model::readers(double blocks) const {
 /// A GPC asks once for a tile that several of them want at once.
 double Model::mergedL2Bytes(double blocks) const {
   std::array<double, 2> counts = readers(blocks);
-  double merging = c.coalescingSms / target.smCount *
+  // Only Hopper is known to.
+  double merging = target.arch->hasClusters() * c.coalescingSms /
+                   target.smCount *
                    (grid.clusterSize() > 1 ? c.clusterCoalescing : 1);
   double bytes = 0;
   for (size_t i = 0; i < counts.size(); ++i) {

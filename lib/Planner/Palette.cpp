@@ -19,9 +19,10 @@ static constexpr double kNever = std::numeric_limits<double>::infinity();
 /// Stands for kNever in a sum of losses.
 static constexpr double kWorstLoss = 1000;
 
-static double timeOf(const Plan &plan, const Problem &problem,
-                     const Target &target) {
-  if (!suitsSizes(plan, plan.swap ? problem.transposed() : problem, target))
+double Palette::timeOf(const Plan &plan, const Problem &problem,
+                       const Target &target) const {
+  if (!suitsSizes(plan, plan.swap ? problem.transposed() : problem, target,
+                  pins))
     return kNever;
   return estimate(problem, target, plan).totalUs();
 }
@@ -71,7 +72,8 @@ static std::optional<size_t> bestAddition(const Losses &losses,
 
 Palette::Palette(const Problem &problem, const Target &target,
                  const Config &pins, std::span<const Shape> planned,
-                 std::span<const Sample> judged, size_t count) {
+                 std::span<const Sample> judged, size_t count)
+    : pins(pins) {
   std::vector<Plan> good = goodPlans(problem, target, pins, planned);
   Losses losses(judged.size());
   parallelFor(judged.size(), [&](size_t i) {

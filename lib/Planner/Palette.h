@@ -27,6 +27,10 @@ public:
   const Plan *fastestFor(const Problem &problem, const Target &target) const;
 
 private:
+  double timeOf(const Plan &plan, const Problem &problem,
+                const Target &target) const;
+
+  Config pins;
   std::vector<Plan> plans;
 };
 

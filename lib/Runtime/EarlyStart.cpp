@@ -36,5 +36,5 @@ bool EarlyStart::mayPay() const {
   CUgraphEdgeData edge = {};
   size_t count = 1;
   return edgesTo(before.node, &earlier, &edge, &count) != CUDA_SUCCESS ||
-         (count > 0 && edge.type == CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC);
+         edge.type == CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC;
 }

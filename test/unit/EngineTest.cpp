@@ -204,9 +204,11 @@ TEST(Source, NamesAProductsKernelAfterItsFunctionAndItsPlan) {
       gemm.matmul %a, %b into %c : !matrix, !matrix into !matrix
       return
     })";
+  Result<Source> source = Source::open(kSource, "source");
+  source->describesKernels = true;
   Result<Variant> variant =
-      compileSource(kSource, "source", *resolveTarget("h100"),
-                    *parseConfig("tile=64x32x64,schedule=persistent"));
+      source->compile(*resolveTarget("h100"),
+                      *parseConfig("tile=64x32x64,schedule=persistent"));
   ASSERT_TRUE(succeeds(variant));
   EXPECT_EQ(variant->kernels.front().manifest.entry,
             "tilegemm_layer_mma_f16_f16_f16_64x32x64_persistent");

@@ -81,6 +81,16 @@ TEST(Family, AlignedWidthsShareAtMost80KernelsWithAnyNumberOfRows) {
   }
 }
 
+TEST(Family, APinnedClusterKeepsItsFamily) {
+  std::set<Config> configs;
+  for (const Shape &shape : randomShapes(/*isLogUniform=*/false, 512)) {
+    Problem problem = problemOf(denseCall(shape, "nt").signature, {shape, 1});
+    configs.insert(
+        chooseForCall(problem, h100(), *parseConfig("cluster=4x1"))->config());
+  }
+  EXPECT_LE(configs.size(), 35u);
+}
+
 TEST(Family, AKernelAssumesNoMoreThanItsCallHas) {
   for (std::string_view layout : {"nt", "nn", "tn", "tt"})
     for (const Shape &shape : randomShapes(/*isLogUniform=*/true, 1)) {

@@ -25,6 +25,9 @@ struct Source {
   /// The one that the text names, if it does.
   std::optional<Target> attachedTarget;
   Result<SourceArguments> arguments;
+  /// Whether `compile` adds a product's kind, types and tile to its kernels'
+  /// names, for a profiler.
+  bool describesKernels = false;
 };
 
 /// Opens and compiles a Source.
