@@ -193,8 +193,10 @@ std::vector<Grid> Enumerator::warpGrids(const Shape &tile) const {
           tile.n % (int64_t{n} * atom.n))
         continue;
       // Each wgmma reads its whole rhs, however the rows are shared out.
-      auto read = static_cast<double>(tile.m * n +
-                                      (atom.readsShared() ? 0 : tile.n * m));
+      // With FMA, a thread holds an eighth of its warp's rows, but a quarter of
+      // its columns.
+      int rhsReads = atom.readsShared() ? 0 : atom.usesTensorCores() ? 1 : 2;
+      auto read = static_cast<double>(tile.m * n + rhsReads * tile.n * m);
       if (read < leastRead)
         std::tie(best, leastRead) = std::pair(Grid{m, n}, read);
     }
@@ -420,10 +422,14 @@ void Enumerator::chooseRing(Plan plan) {
     if (!pins.schedule &&
         (streamsNothing || !keepsSmsFree(plan, problem, target)))
       continue;
-    // Blocks that start beside a repack crowd the first SMs that it leaves.
+    // Blocks that start early crowd the first SMs to have room. That shows
+    // after a repack, and with wide types, whose time is the fullest SM's.
     int64_t units = tilesOf(plan) * grid.clusterM * grid.clusterN * grid.splitK;
-    bool wouldCrowd = plan.loadsEitherBy(Load::Repack) &&
-                      units > target.smCount && units < grid.residentBlocks;
+    bool isWide = bitsOf(atom.a) >= 32 && !atom.isVector();
+    bool wouldCrowd = isWide ? plan.blocksPerSm > 1
+                             : plan.loadsEitherBy(Load::Repack) &&
+                                   units > target.smCount &&
+                                   units < grid.residentBlocks;
     plans.emplace_back(plan).dependentLaunch &= pins.pdl || !wouldCrowd;
   }
 }

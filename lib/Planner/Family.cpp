@@ -34,6 +34,9 @@ enum class Region : uint8_t {
   Column,
   FewColumns,
   Large,
+  /// As FewRows and Large, for the widths of most models' layers.
+  LayerOfFewRows,
+  Layer,
 };
 
 /// Sizes are log-uniform between each two of these, and the three parts hold a
@@ -44,25 +47,26 @@ struct RegionInfo {
   Spread m, n, k;
   /// The kernels for a signature in which all, some or none of A, B and C are
   /// aligned.
-  size_t ofAll, ofSome, ofNone;
+  size_t ofAll, ofSome = 0, ofNone = 0;
   /// Those for quantised weights, which are large and seldom meet many rows.
-  size_t ofWeights;
+  size_t ofWeights = 0;
 };
 } // namespace
 
-static constexpr int64_t kSmall = 256, kFew = 128;
+static constexpr int64_t kSmall = 256, kFew = 128, kWidthUnit = 512;
 static constexpr Spread kOne = {1, 1, 1, 1}, kAny = {2, 32, 8192, 65536},
                         kSmallSizes = {2, 8, 208, kSmall},
                         kFewSizes = {2, 6, 96, kFew},
                         kTokens = {kFew, 192, 4096, 65536},
-                        kFeatures = {kFew, 896, 16384, 65536},
-                        kDepths = {8, 768, 16384, 65536},
-                        kGradientSides = {kFew, 640, 12288, 65536},
-                        kGradientDepths = {8, 1024, 32768, 65536};
+                        kFeatures = {kFew, 640, 16384, 65536},
+                        kDepths = {8, 640, 16384, 65536},
+                        kWidths = {2 * kWidthUnit, 2048, 16384, 65536},
+                        kGradientSides = {kFew, 576, 8192, 65536},
+                        kGradientDepths = {8, 2048, 32768, 65536};
 
-/// In the order of Region. No K or N of 1 is aligned, so the aligned ones of
-/// the other regions add up to 80, as do the last.
-static constexpr std::array<RegionInfo, 8> kRegions = {{
+/// In the order of Region. Random shapes seldom have a layer's widths, and no K
+/// or N of 1 is aligned. The others of each kind add up to at most 80.
+static constexpr std::array<RegionInfo, 10> kRegions = {{
     {kAny, kAny, kOne, 1, 2, 2, 1},
     {kSmallSizes, kSmallSizes, kSmallSizes, 4, 4, 4, 2},
     {kSmallSizes, kSmallSizes, {kSmall, 512, 16384, 65536}, 9, 6, 6, 2},
@@ -70,12 +74,14 @@ static constexpr std::array<RegionInfo, 8> kRegions = {{
     {kFewSizes, kFeatures, kDepths, 20, 4, 9, 38},
     {kAny, kOne, kAny, 2, 2, 2, 1},
     {kTokens, kFewSizes, kDepths, 6, 2, 7, 2},
-    {kTokens, kFeatures, kDepths, 35, 4, 8, 26},
+    {kTokens, kFeatures, kDepths, 33, 4, 8, 26},
+    {kFewSizes, kWidths, kWidths, 28},
+    {kTokens, kWidths, kWidths, 34},
 }};
 /// Groups have a count as well as sizes, and a family for each power of two.
 static constexpr size_t kKernelsForGroups = 16;
 /// The shapes that are planned, and those that are judged, for each kernel.
-static constexpr size_t kPlannedShapes = 4, kJudgedShapes = 64;
+static constexpr size_t kPlannedShapes = 3, kJudgedShapes = 48;
 
 /// The sizes of a typical group.
 static Shape shapeOfGroup(const Sizes &sizes, Grouping grouping) {
@@ -190,10 +196,14 @@ static Shape sampleOf(const Problem &problem, const RegionInfo &region,
   Shape shape = {draw(region.m, 2, 7, 7), draw(region.n, 3, 11, 4),
                  draw(region.k, 5, 13, 4)};
   // A few have lines that straddle the cache's, and want more multicast.
-  constexpr double kStraddlingShare = 0.15;
-  if (place(19) < kStraddlingShare && !problem.isQuantized())
+  constexpr double kStraddlingShare = 0.2;
+  if (place(19) < kStraddlingShare && !problem.isQuantized() &&
+      region.n != kWidths)
     for (int64_t *size : {&shape.n, &shape.k})
       *size += *size > kSmall ? 16 : 0;
+  if (region.n == kWidths)
+    for (int64_t *size : {&shape.n, &shape.k})
+      *size = roundUp(*size, kWidthUnit);
   // The members of a batch are often cubes, whatever their size.
   if (problem.grouping == Grouping::Batch && region.m == region.k && index % 2)
     shape.n = shape.k = shape.m;
@@ -247,6 +257,18 @@ static Palette makePalette(const Problem &problem, Region region,
   return {problem, target, pins, planned, judged, count};
 }
 
+/// A model runs its few widths for long, so they are worth kernels that fill
+/// the GPU closely.
+static bool isLayer(const Problem &problem) {
+  auto isWidth = [](int64_t size) {
+    return size > kWidthUnit && size % kWidthUnit == 0;
+  };
+  return isWidth(problem.shape.n) && isWidth(problem.shape.k) &&
+         problem.grouping == Grouping::None && hasPlainOperands(problem) &&
+         problem.a.major == Major::Row && isAligned(problem.a) &&
+         isAligned(problem.b) && isAligned(problem.c);
+}
+
 /// Palettes are never removed, and are no more than the kernels that they lead
 /// to.
 static const Palette &paletteFor(Problem problem, const Target &target,
@@ -262,6 +284,10 @@ static const Palette &paletteFor(Problem problem, const Target &target,
 
   Region region =
       regionOf(shapeOfGroup({problem.shape, problem.groups}, problem.grouping));
+  if (isLayer(problem) && region == Region::FewRows)
+    region = Region::LayerOfFewRows;
+  if (isLayer(problem) && region == Region::Large)
+    region = Region::Layer;
   bool hasRowForEach = hasRowForEachGroup(problem);
   problem.groups = static_cast<int64_t>(
       std::bit_ceil(static_cast<uint64_t>(problem.groups)));

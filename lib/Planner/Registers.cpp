@@ -174,8 +174,11 @@ bool tilegemm::risksSpills(const Plan &plan, const Arch &arch,
            plan.registers + workLoopRegisters(plan) +
                    marginOfTcgen05(plan, hasEpilogueInputs) >
                registerLimit(plan);
+  // Threads that store columns need an address for each.
   if (tiling.atom->readsShared())
-    return false;
+    return plan.result.method != CopyMethod::Tma &&
+           plan.result.layout.major == Major::Column &&
+           plan.registers + 16 > registerLimit(plan);
   int margin = widensFp8(plan.lhs) || widensFp8(plan.rhs) ? 4 : 0;
   // ptxas decodes several slices of microscaled codes at once.
   if (plan.isMicroscaled)

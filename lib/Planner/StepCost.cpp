@@ -202,9 +202,16 @@ StepCost tilegemm::stepCost(const Shape &shape, const Target &target,
   double multiplies =
       atom->readsShared() ? 0 : products / perInstruction / warps.size();
   double instructions = c.stepCost + loading.instructions + multiplies;
-  double issueClocks =
-      (c.stepCost + loading.instructions) * c.issueClocks +
-      multiplies * (atom->usesTensorCores() ? c.issueClocks : c.fmaClocks);
+  double issueClocks = (c.stepCost + loading.instructions) * c.issueClocks;
+  if (atom->kind == AtomKind::Fma) {
+    // A thread loads its rows' and its columns' operands for each k.
+    double operands =
+        double(tile.k) * (tiling.rows() / 8.0 + tiling.cols() / 4.0);
+    issueClocks += multiplies * c.fmaClocks + operands * c.fmaOperandClocks;
+  } else {
+    issueClocks +=
+        multiplies * (atom->isVector() ? c.fmaClocks : c.issueClocks);
+  }
   double loadingWarps = 1.0 * loaders / kWarpSize;
 
   double multiplying = products / multiplyRate(target, *atom, c);

@@ -60,7 +60,7 @@ static std::vector<Shape> randomShapes(bool isLogUniform, int64_t unit) {
 TEST(Family, AThousandRandomShapesShareAtMost80Kernels) {
   for (std::string_view layout : {"nt", "nn", "tn", "tt"})
     for (bool isLogUniform : {false, true})
-      for (int64_t unit : {1, 8, 64}) {
+      for (int64_t unit : {1, 8, 64, 512}) {
         std::set<Shared> kernels;
         for (const Shape &shape : randomShapes(isLogUniform, unit))
           kernels.insert(kernelFor(shape, layout));
@@ -84,11 +84,13 @@ TEST(Family, AlignedWidthsShareAtMost80KernelsWithAnyNumberOfRows) {
 TEST(Family, APinnedClusterKeepsItsFamily) {
   std::set<Config> configs;
   for (const Shape &shape : randomShapes(/*isLogUniform=*/false, 512)) {
+    if (std::min(shape.n, shape.k) == 512)
+      continue;
     Problem problem = problemOf(denseCall(shape, "nt").signature, {shape, 1});
     configs.insert(
         chooseForCall(problem, h100(), *parseConfig("cluster=4x1"))->config());
   }
-  EXPECT_LE(configs.size(), 35u);
+  EXPECT_LE(configs.size(), 34u);
 }
 
 TEST(Family, AKernelAssumesNoMoreThanItsCallHas) {

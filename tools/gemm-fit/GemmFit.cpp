@@ -3,6 +3,7 @@
 #include "Csv.h"
 #include "Fit.h"
 #include "TimedProblem.h"
+#include "tilegemm/Planner/Family.h"
 #include "tilegemm/Planner/Planner.h"
 #include "tilegemm/Support/Try.h"
 #include "llvm/ADT/StringExtras.h"
@@ -12,6 +13,7 @@
 #include "llvm/Support/WithColor.h"
 
 #include <cmath>
+#include <numeric>
 
 using namespace tilegemm;
 using llvm::formatv;
@@ -119,6 +121,25 @@ static Result<Cases> readCases(llvm::ArrayRef<File> files) {
   return cases;
 }
 
+/// The best time over that of the kernel that a call runs, where that is timed.
+/// Unaligned calls run kernels that assume less than the timed ones.
+static std::vector<double> speedsOfCalls(const Cases &cases) {
+  std::vector<double> speeds;
+  for (const auto &[key, timed] : cases) {
+    const auto &[problem, target] = key;
+    if (std::min({problem.a.accessBits(), problem.b.accessBits(),
+                  problem.c.accessBits()}) < kMaxAccessBits)
+      continue;
+    Result<Plan> pick = chooseForCall(problem, target, {});
+    double bestUs =
+        std::ranges::min(timed.timings, {}, &Timing::measuredUs).measuredUs;
+    for (const Timing &timing : timed.timings)
+      if (pick && timing.plan.config() == pick->config())
+        speeds.push_back(bestUs / timing.measuredUs);
+  }
+  return speeds;
+}
+
 static Status judge(llvm::ArrayRef<File> files) {
   TILEGEMM_TRY_ASSIGN(Cases cases, readCases(files));
   printMisses(cases, {});
@@ -126,6 +147,13 @@ static Status judge(llvm::ArrayRef<File> files) {
   llvm::outs() << formatv("{0} cases: the picks' speed is {1:f3} on average, "
                           "and {2:f3} at worst\n",
                           cases.size(), score.pickSpeed, score.worstPickSpeed);
+  if (std::vector<double> speeds = speedsOfCalls(cases); !speeds.empty())
+    llvm::outs() << formatv(
+        "{0} have a time for the kernel that a call runs: its speed is {1:f3} "
+        "on average, and {2:f3} at worst\n",
+        speeds.size(),
+        std::reduce(speeds.begin(), speeds.end()) / double(speeds.size()),
+        std::ranges::min(speeds));
   return {};
 }
 
