@@ -134,10 +134,12 @@ std::array<double, 2> Model::readers(double blocks) const {
 /// A GPC asks once for a tile that several of them want at once.
 double Model::mergedL2Bytes(double blocks) const {
   std::array<double, 2> counts = readers(blocks);
-  // Only Hopper is known to.
+  // Blocks are in step in the first wave alone, and never in clusters.
+  double inStep =
+      grid.clusterSize() > 1 ? 0 : std::min(slots / (tiles * grid.splitK), 1.0);
+  // Only Hopper is known to merge.
   double merging = target.arch->hasClusters() * c.coalescingSms /
-                   target.smCount *
-                   (grid.clusterSize() > 1 ? c.clusterCoalescing : 1);
+                   target.smCount * std::lerp(c.driftedShare, 1.0, inStep);
   double bytes = 0;
   for (size_t i = 0; i < counts.size(); ++i) {
     double merged = step.isMerged[i] * merging * counts[i];
@@ -180,7 +182,11 @@ double Model::waveClocks(double blocks, double stepsEach,
   // An SM and L2 hardly slow each other until one of them is the limit.
   double onChip =
       slowest<3>({onSm * step.smClocks + throttle, blocks * l2Bytes / l2Rate});
-  return stepsEach * slowest<2>({onChip, latency, blocks * bytes / memoryRate});
+  double memory = blocks * bytes / memoryRate;
+  // Loads into registers come in bursts, between which memory idles.
+  double idle = (plan.copiesThroughRegisters() && !atom.isVector()) *
+                c.burstShare * std::min(latency, memory);
+  return stepsEach * (slowest<2>({onChip, latency, memory}) + idle);
 }
 
 double Model::repackClocks() const {

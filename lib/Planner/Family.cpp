@@ -61,6 +61,7 @@ static constexpr Spread kOne = {1, 1, 1, 1}, kAny = {2, 32, 8192, 65536},
                         kFeatures = {kFew, 640, 16384, 65536},
                         kDepths = {8, 640, 16384, 65536},
                         kWidths = {2 * kWidthUnit, 2048, 16384, 65536},
+                        kWeightSides = {256, 2048, 28672, 65536},
                         kGradientSides = {kFew, 576, 8192, 65536},
                         kGradientDepths = {8, 2048, 32768, 65536};
 
@@ -69,12 +70,12 @@ static constexpr Spread kOne = {1, 1, 1, 1}, kAny = {2, 32, 8192, 65536},
 static constexpr std::array<RegionInfo, 10> kRegions = {{
     {kAny, kAny, kOne, 1, 2, 2, 1},
     {kSmallSizes, kSmallSizes, kSmallSizes, 4, 4, 4, 2},
-    {kSmallSizes, kSmallSizes, {kSmall, 512, 16384, 65536}, 9, 6, 6, 2},
+    {kSmallSizes, kSmallSizes, {kSmall, 512, 16384, 65536}, 9, 5, 5, 2},
     {kOne, kDepths, kDepths, 6, 4, 4, 10},
     {kFewSizes, kFeatures, kDepths, 20, 4, 9, 38},
     {kAny, kOne, kAny, 2, 2, 2, 1},
     {kTokens, kFewSizes, kDepths, 6, 2, 7, 2},
-    {kTokens, kFeatures, kDepths, 33, 4, 8, 26},
+    {kTokens, kFeatures, kDepths, 33, 6, 8, 26},
     {kFewSizes, kWidths, kWidths, 28},
     {kTokens, kWidths, kWidths, 34},
 }};
@@ -129,6 +130,11 @@ static bool hasPlainOperands(const Problem &problem) {
 }
 
 Signature tilegemm::sharedSignature(Signature signature, const Sizes &sizes) {
+  // Odd and even M would else have a family each.
+  for (ArgumentSpec &spec : signature.arguments)
+    if (isEpilogueInput(spec.part) && spec.sizes[1] == 1)
+      spec.traits.alignBits = spec.traits.extentBits = bitsOf(spec.traits.type);
+
   Problem problem = problemOf(signature, sizes);
   bool a = isAligned(problem.a), b = isAligned(problem.b),
        c = isAligned(problem.c);
@@ -226,33 +232,51 @@ static Shape sampleOf(const Problem &problem, const RegionInfo &region,
   return shape;
 }
 
+static int alignedMatrices(const Problem &problem) {
+  return isAligned(problem.a) + isAligned(problem.b) + isAligned(problem.c);
+}
+
 static size_t kernelsFor(const Problem &problem, const RegionInfo &region) {
   if (problem.grouping != Grouping::None)
     return kKernelsForGroups;
   if (problem.isQuantized())
     return region.ofWeights;
-  int aligned =
-      isAligned(problem.a) + isAligned(problem.b) + isAligned(problem.c);
+  int aligned = alignedMatrices(problem);
   if (aligned == 3 || !hasPlainOperands(problem))
     return region.ofAll;
   return aligned > 0 ? region.ofSome : region.ofNone;
 }
 
-static Palette makePalette(const Problem &problem, Region region,
-                           const Target &target, const Config &pins) {
+/// The region with the sizes that such operands are likely to have.
+static RegionInfo likelySizes(const Problem &problem, Region region) {
   RegionInfo info = kRegions[static_cast<size_t>(region)];
-  // A weight's gradient has features on both sides, and sums over the tokens.
+  if (info.k != kDepths)
+    return info;
   if (region == Region::Large && problem.a.major == Major::Column) {
+    // A weight's gradient has features on both sides, and sums over the tokens.
     info.m = info.n = kGradientSides;
     info.k = kGradientDepths;
+  } else if (problem.isQuantized() && problem.grouping == Grouping::None &&
+             region != Region::FewColumns) {
+    info.n = info.k = kWeightSides;
   }
+  return info;
+}
+
+static Palette makePalette(const Problem &problem, Region region,
+                           const Target &target, const Config &pins) {
+  RegionInfo info = likelySizes(problem, region);
   size_t count = kernelsFor(problem, info);
+  // Where a few kernels must span the widest region, long products come first.
+  bool favoursLong = region == Region::Large && alignedMatrices(problem) < 3;
   std::vector<Shape> planned;
   std::vector<Palette::Sample> judged;
   for (size_t i = 0; i < kJudgedShapes * count; ++i) {
-    judged.push_back({sampleOf(problem, info, i)});
+    Shape shape = sampleOf(problem, info, i);
+    double work = double(shape.m) * double(shape.n * shape.k) / 0x1p40;
+    judged.push_back({shape, favoursLong ? std::pow(work, 0.2) : 1});
     if (i < kPlannedShapes * count)
-      planned.push_back(judged.back().shape);
+      planned.push_back(shape);
   }
   return {problem, target, pins, planned, judged, count};
 }

@@ -169,16 +169,22 @@ bool tilegemm::risksSpills(const Plan &plan, const Arch &arch,
                   : registersPerThread(kWarpSize);
   if (plan.packsLhs() && plan.registers + workLoopRegisters(plan) + 16 > limit)
     return true;
+  // In place of a spill, ptxas may wait for each wgmma, which halves the speed.
+  if (plan.packsLhs() && tiling.atom->kind == AtomKind::Wgmma &&
+      plan.registers + 8 * tiling.repeats().m > registerLimit(plan))
+    return true;
   if (tiling.atom->usesTensorMemory())
     return overloadsProducer(plan) ||
            plan.registers + workLoopRegisters(plan) +
                    marginOfTcgen05(plan, hasEpilogueInputs) >
                registerLimit(plan);
-  // Threads that store columns need an address for each.
+  // Threads that store columns need an address for each, which ptxas keeps for
+  // all of a warp's rows.
   if (tiling.atom->readsShared())
     return plan.result.method != CopyMethod::Tma &&
            plan.result.layout.major == Major::Column &&
-           plan.registers + 16 > registerLimit(plan);
+           plan.registers + (tiling.repeats().m > 1 ? tiling.cols() / 2 : 16) >
+               registerLimit(plan);
   int margin = widensFp8(plan.lhs) || widensFp8(plan.rhs) ? 4 : 0;
   // ptxas decodes several slices of microscaled codes at once.
   if (plan.isMicroscaled)

@@ -38,7 +38,7 @@
 
 !m = memref<256x256xf16>
 func.func @f(%a: !m, %c: !m) {
-  gemm.matmul %a, %a into %c {config = #gemm.config<"tile=64x64x32,warps=2x2,stages=2,swap=0">}
+  gemm.matmul %a, %a into %c {config = #gemm.config<"tile=64x64x32,warps=2x2,stages=2,split_k=2,swap=0">}
       : !m, !m into !m
   return
 }

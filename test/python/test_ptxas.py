@@ -1,24 +1,28 @@
 """Our PTX assembles for its own target, so it has no instruction that the target lacks."""
 
+import random
 import re
 
+import numpy as np
 import pytest
 
+import tilegemm
 from support import commands
 from support.atoms import each_atom, each_scaled_atom
 from support.backends import MAIN_LOOPS
 from support.layers import MICROSCALE_BLOCKS
 from support.matrices import INPUT_TYPES, INTEGERS
+from tilegemm._weights import Weights
 
 
-def assemble(folder, target, shape, dtype, layout, config="", flags=""):
-    """Returns the PTX, once ptxas has taken it without a spill or a warning."""
+def assemble(folder, target, shape, dtype, layout, config="", flags="", spills=0):
+    """Returns the PTX, once ptxas has taken it with no warning, and at most `spills` bytes."""
     ptx = folder / "kernel.ptx"
     problem = ["--shape", shape, "--dtype", dtype, "--layout", layout, "--target", target]
     pins = ["--config", config] if config else []
     commands.run("gemm-compile", *problem, *pins, *flags.split(), "--emit", "ptx", "-o", ptx)
     log = commands.run("ptxas", "-v", f"-arch={target}", ptx, "-o", folder / "kernel.cubin").stderr
-    assert set(re.findall(r"(\d+) bytes (?:stack frame|spill)", log)) == {"0"}, log
+    assert max(map(int, re.findall(r"(\d+) bytes (?:stack frame|spill)", log))) <= spills, log
     assert not re.search("warning|performance", log, re.IGNORECASE), log
     text = ptx.read_text()
     assert re.search(rf"^\.target {target}\b", text, re.MULTILINE)
@@ -153,6 +157,34 @@ def test_quantised_experts(tmp_path, target, rows):
 )
 def test_quantised_plans_near_the_register_limit(tmp_path, target, shape, dtype, flags):
     assemble(tmp_path, target, shape, dtype, "nt", flags=f"--dynamic --weights {flags}")
+
+
+def unset_int4(n, k):
+    codes, scales = np.empty((n, k // 2), np.uint8), np.empty((k // 128, n), np.float16)
+    return tilegemm.QuantizedTensor(Weights("int4", "s4", k, 128, codes, scales, None, None, None))
+
+
+@pytest.mark.parametrize(
+    ("weights", "flags", "n", "spills"),
+    [
+        pytest.param(unset_int4, "--weights int4", 4096, 0, id="int4"),
+        pytest.param(lambda n, k: np.empty((n, k), np.float16), "", 4096, 0, id="layers"),
+        # The fastest kernel for a vocabulary spills a few addresses while it stores.
+        pytest.param(lambda n, k: np.empty((n, k), np.float16), "", 4095, 96, id="odd-n"),
+    ],
+)
+def test_kernels_that_calls_with_many_rows_share(tmp_path, weights, flags, n, spills):
+    """A family may hold a plan that is the best for no shape, and so is in no other test."""
+    draw, configs = random.Random(0), set()
+    for _ in range(400):
+        m, k = round(2 ** draw.uniform(7.1, 12)), 512 * draw.randint(2, 24)
+        w = weights(n + 512 * draw.randint(-6, 24), k)
+        call = np.empty((m, k), np.float16), w.T
+        configs.add(tilegemm.explain(*call, target="h100", emulate_limit=2**60)["config"])
+    assert len(configs) >= 5
+    for config in configs:
+        shape = f"4096x{n}x4096"
+        assemble(tmp_path, "sm_90a", shape, "f16", "nt", config, f"--dynamic {flags}", spills)
 
 
 def test_a_plan_that_risks_spills_can_be_pinned():

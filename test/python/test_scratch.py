@@ -42,8 +42,8 @@ def test_product_while_pytorch_caches_all_the_memory():
 @pytest.mark.alone
 def test_graphs_of_one_pool_share_their_scratch_and_free_it(torch, random):
     x, w = random(512, 4095), random(14336, 4095)
-    out = tilegemm.matmul(x, w.t())
-    scratch = tilegemm.workspace_bytes(x, w.t())
+    out = tilegemm.matmul(x, w.t(), config=REPACK)
+    scratch = tilegemm.workspace_bytes(x, w.t(), config=REPACK)
     assert scratch > 100 * MIB
 
     def free_bytes():
@@ -55,7 +55,7 @@ def test_graphs_of_one_pool_share_their_scratch_and_free_it(torch, random):
     graphs = [torch.cuda.CUDAGraph() for _ in range(50)]
     for graph in graphs:
         with torch.cuda.graph(graph, pool=pool):
-            tilegemm.matmul(x, w.t(), out=out)
+            tilegemm.matmul(x, w.t(), out=out, config=REPACK)
     assert before - free_bytes() < 2 * scratch
     for graph in graphs[::7]:
         x.copy_(random(512, 4095))

@@ -122,6 +122,20 @@ TEST(Family, LargeAlignedOperandsKeepTheirAlignmentBesideOthers) {
   EXPECT_EQ(alignments({2048, 768, 50258}, "nn"), std::vector({16, 128, 128}));
 }
 
+TEST(Family, OddAndEvenRowsShareKernelsThatScaleEachRow) {
+  auto signatureFor = [](int64_t m) {
+    auto matrix = [](ElementType type, int64_t rows, int64_t cols) {
+      return MatrixRef{nullptr, type, {rows, cols}, {cols, 1}};
+    };
+    Call call = {matrix(ElementType::E4M3, m, 512),
+                 matrix(ElementType::E4M3, 512, 512),
+                 matrix(ElementType::BF16, m, 512)};
+    call.auxiliaries = {{Part::ScaleA, matrix(ElementType::F32, m, 1)}};
+    return sharedSignature(arrange(call)->signature, {{m, 512, 512}, 1});
+  };
+  EXPECT_EQ(signatureFor(300), signatureFor(301));
+}
+
 TEST(Family, LosesLittleOnTheSizesOfModels) {
   double logSum = 0, worst = 1;
   int count = 0;
