@@ -14,6 +14,7 @@ add_tilegemm_mlir_library(GemmRunKernel KernelArguments.cpp KernelCheck.cpp
 target_include_directories(GemmRunKernel PRIVATE ..)
 
 add_tilegemm_library(GemmRunMain GemmRun.cpp GpuOperands.cpp RunSizes.cpp
+  CommandQueue.cpp
   SelfTest.cpp Tune.cpp
   LINK GemmRunCheck GemmRunFunction GemmRunKernel TileGemmToolSupport)
 target_compile_definitions(GemmRunMain PRIVATE

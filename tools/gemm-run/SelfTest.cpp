@@ -5,20 +5,13 @@
 #include "tilegemm/Hardware/MainLoop.h"
 #include "tilegemm/Runtime/Device.h"
 #include "tilegemm/Support/Try.h"
-#include "llvm/ADT/SmallString.h"
-#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/Errno.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/raw_ostream.h"
 
-#include <cmath>
 #include <csignal>
 #include <set>
-#include <sys/time.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 using namespace tilegemm;
 using namespace tilegemm::tools;
@@ -35,12 +28,6 @@ struct Case {
   std::vector<std::string> flags;
   /// What follows the atom and the main loop in its config.
   std::string pins = {};
-};
-
-/// How a child process ended, and all that it printed.
-struct Outcome {
-  int status = 0;
-  std::string output;
 };
 } // namespace
 
@@ -81,8 +68,9 @@ static std::vector<Case> casesOf(const Atom &atom, const Arch &arch) {
 }
 
 static Shape shapeFor(const Atom &atom, bool emulates) {
-  // M ends within a tile, and K takes the ring round more than once.
-  Shape shape = emulates ? Shape{72, 64, 1024} : Shape{4000, 4096, 2048};
+  // M ends within a tile, and K takes the ring round more than once. On a GPU,
+  // most blocks take several tiles.
+  Shape shape = emulates ? Shape{72, 64, 1024} : Shape{4000, 2048, 2048};
   // Most GPUs would take too long over these.
   if (!emulates && (atom.kind == AtomKind::Fma || atom.a == ElementType::F64))
     shape = {1000, 1024, 1024};
@@ -139,42 +127,6 @@ static std::vector<Case> casesOf(const Arch &arch, bool emulates) {
   return cases;
 }
 
-[[noreturn]] static void runAsChild(const std::vector<std::string> &words,
-                                    double timeout, RunCommand run) {
-  auto microseconds = std::llround(timeout * 1e6);
-  itimerval timer = {{}, {microseconds / 1'000'000, microseconds % 1'000'000}};
-  std::signal(SIGALRM, SIG_DFL);
-  setitimer(ITIMER_REAL, &timer, nullptr);
-  Status done = run(llvm::map_to_vector(
-      words, [](const std::string &word) { return word.c_str(); }));
-  outs().flush();
-  if (!done)
-    llvm::errs() << "error: " << done.error().message << "\n";
-  std::_Exit(done ? 0 : 1);
-}
-
-static Result<Outcome> runInChild(const std::vector<std::string> &words,
-                                  double timeout, RunCommand run) {
-  outs().flush();
-  std::array<int, 2> ends = {};
-  pid_t child = pipe(ends.data()) == 0 ? fork() : -1;
-  if (child < 0)
-    return makeError("cannot start a process: ", llvm::sys::StrError());
-  if (child == 0) {
-    dup2(ends[1], STDOUT_FILENO);
-    dup2(ends[1], STDERR_FILENO);
-    runAsChild(words, timeout, run);
-  }
-  close(ends[1]);
-  llvm::SmallString<0> output;
-  llvm::consumeError(llvm::sys::fs::readNativeFileToEOF(ends[0], output));
-  close(ends[0]);
-  Outcome outcome = {0, std::string(output)};
-  if (llvm::sys::RetryAfterSignal(-1, waitpid, child, &outcome.status, 0) < 0)
-    return makeError("cannot wait for a process: ", llvm::sys::StrError());
-  return outcome;
-}
-
 /// The rest of the first line that has `label`.
 static std::string after(llvm::StringRef label, llvm::StringRef output) {
   return output.split(label).second.split('\n').first.str();
@@ -222,10 +174,10 @@ archsToTest(const SelfTestOptions &options) {
   return archs;
 }
 
-static void printRow(std::string_view target, std::string_view atom,
-                     std::string_view inputs, std::string_view loop) {
-  outs() << llvm::formatv("{0,-8} {1,-13} {2,-21} {3,-17} ", target, atom,
-                          inputs, loop);
+static std::string rowOf(std::string_view target, std::string_view atom,
+                         std::string_view inputs, std::string_view loop) {
+  return llvm::formatv("{0,-8} {1,-13} {2,-21} {3,-17} ", target, atom, inputs,
+                       loop);
 }
 
 Status tools::selfTest(const SelfTestOptions &options, RunCommand run) {
@@ -233,35 +185,39 @@ Status tools::selfTest(const SelfTestOptions &options, RunCommand run) {
     return makeError("--timeout is ", options.timeout, "; it must be from ",
                      kLeastTimeout, " to ", kMostTimeout, " seconds");
   TILEGEMM_TRY_ASSIGN(auto archs, archsToTest(options));
-  printRow("target", "atom", "inputs", "main loop");
-  outs() << "result\n";
 
-  std::set<std::tuple<std::string, std::string, MainLoop>> tested;
-  std::vector<std::string> failed;
+  std::set<std::tuple<std::string, std::string, MainLoop>> seen;
+  std::vector<std::string> rows;
+  std::vector<Command> commands;
   for (const Arch *arch : archs) {
     for (const auto &[atom, inputs, loop, flags, pins] :
          casesOf(*arch, options.emulates)) {
-      if (!tested.emplace(atom, inputs, loop).second)
+      if (!seen.emplace(atom, inputs, loop).second)
         continue;
-      printRow(arch->name, atom.empty() ? "dequantised" : atom, inputs,
-               nameOf(loop));
-      std::vector<std::string> words = {"gemm-run",
-                                        concat("--device=", options.device),
-                                        concat("--seed=", options.seed)};
-      llvm::append_range(words, flags);
-      TILEGEMM_TRY_ASSIGN(Outcome outcome,
-                          runInChild(words, options.timeout, run));
-      outs() << verdictOf(outcome, options.timeout) << "\n";
-      if (outcome.status != 0)
-        failed.push_back(llvm::join(words, " "));
+      rows.push_back(rowOf(arch->name, atom.empty() ? "dequantised" : atom,
+                           inputs, nameOf(loop)));
+      commands.push_back({"gemm-run", concat("--device=", options.device),
+                          concat("--seed=", options.seed)});
+      llvm::append_range(commands.back(), flags);
     }
   }
+
+  outs() << rowOf("target", "atom", "inputs", "main loop") << "result\n";
+  CommandQueue queue(commands, options.timeout, run);
+  std::vector<std::string> failed;
+  for (auto [row, command] : llvm::zip_equal(rows, commands)) {
+    (outs() << row).flush();
+    TILEGEMM_TRY_ASSIGN(Outcome outcome, queue.next());
+    outs() << verdictOf(outcome, options.timeout) << "\n";
+    if (outcome.status != 0)
+      failed.push_back(llvm::join(command, " "));
+  }
   if (failed.empty()) {
-    outs() << "all " << tested.size() << " kernels passed\n";
+    outs() << "all " << rows.size() << " kernels passed\n";
     return {};
   }
   outs() << "\nThese commands repeat what failed:\n"
          << llvm::join(failed, "\n") << "\n";
-  return makeError(failed.size(), " of ", tested.size(),
+  return makeError(failed.size(), " of ", rows.size(),
                    " kernels failed; please send in this report");
 }

@@ -3,10 +3,7 @@
 #ifndef TILEGEMM_TOOLS_GEMM_RUN_SELFTEST_H
 #define TILEGEMM_TOOLS_GEMM_RUN_SELFTEST_H
 
-#include "tilegemm/Support/Result.h"
-
-#include "llvm/ADT/ArrayRef.h"
-#include "llvm/ADT/STLFunctionalExtras.h"
+#include "CommandQueue.h"
 
 namespace tilegemm::tools {
 
@@ -21,11 +18,8 @@ struct SelfTestOptions {
   uint64_t seed = 0;
 };
 
-/// Runs gemm-run with this command line.
-using RunCommand = llvm::function_ref<Status(llvm::ArrayRef<const char *>)>;
-
-/// Prints a report, and fails if any kernel does. Each runs in a child process,
-/// so that a fault or a hang ends only that one. CUDA must not have started.
+/// Prints a report, and fails if any kernel does. A fault or a hang fails only
+/// its own kernel. CUDA must not have started.
 Status selfTest(const SelfTestOptions &options, RunCommand run);
 
 } // namespace tilegemm::tools
