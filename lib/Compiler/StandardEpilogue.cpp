@@ -45,13 +45,41 @@ static Val activate(Emitter &e, Val x, Val up, Activation activation,
   llvm_unreachable("unknown activation");
 }
 
+/// Whether there are only integers to add, and at most a ReLU.
+static bool staysIntegral(const Signature &signature, const Product &product) {
+  auto isTerm = [](const ArgumentSpec &spec) {
+    return (spec.part == Part::Bias || spec.part == Part::Residual) &&
+           spec.traits.type == ElementType::S32;
+  };
+  return product.sumType().isInteger(32) && product.results().size() == 1 &&
+         signature.find(Part::C)->traits.type == ElementType::S32 &&
+         llvm::is_contained({Activation::None, Activation::Relu},
+                            signature.activation) &&
+         llvm::all_of(signature.arguments, [&](const ArgumentSpec &spec) {
+           return !isStandardEpilogueInput(spec.part) || isTerm(spec);
+         });
+}
+
+/// It gives what f64 would, which converts slowly and takes many registers.
+static Val addIntegers(Emitter &e, PerPart<Val> &of, Activation activation) {
+  Val sum = of[Part::Bias] ? of[Part::B] + of[Part::Bias] : of[Part::B];
+  if (activation == Activation::Relu)
+    sum = max(sum, 0);
+  if (of[Part::Residual])
+    sum = sum + of[Part::Residual];
+  return min(max(sum, INT32_MIN), INT32_MAX).i32();
+}
+
 void tilegemm::buildStandardEpilogue(Emitter &e, Region &region,
                                      const Signature &signature,
                                      const Product &product) {
   Block *body = e.createBlock(&region);
   Type type = toMlirType(e.getContext(), signature.epilogueType());
+  bool isIntegral = staysIntegral(signature, product);
   auto take = [&](Type given) {
-    return toFloat(e, body->addArgument(given, e.getLoc()), type);
+    Value value = body->addArgument(given, e.getLoc());
+    return isIntegral ? e.emit<arith::ExtSIOp>(e.getI64Type(), value)
+                      : toFloat(e, value, type);
   };
   // What the product lacks is null.
   PerPart<Val> of;
@@ -66,6 +94,10 @@ void tilegemm::buildStandardEpilogue(Emitter &e, Region &region,
     of[of[Part::Beta] ? Part::C : Part::Residual] =
         take(loadedType(getElementTypeOrSelf(product.c)));
 
+  if (isIntegral) {
+    YieldOp::create(e, addIntegers(e, of, signature.activation));
+    return;
+  }
   auto times = [&](Val x, Val y) {
     return x && y ? e.emit<arith::MulFOp>(x, y) : x ? x : y;
   };

@@ -188,12 +188,19 @@ bool tilegemm::risksSpills(const Plan &plan, const Arch &arch,
   int margin = widensFp8(plan.lhs) || widensFp8(plan.rhs) ? 4 : 0;
   // ptxas decodes several slices of microscaled codes at once.
   if (plan.isMicroscaled)
-    margin += tiling.atom->scale ? 8 : 48;
+    margin += tiling.atom->scale ? 24 : 48;
   // For sm_75, ptxas holds most of a step's products until their scales arrive,
   // and works on more of an epilogue at once than fits.
   if (!arch.hasAsyncCopy() && tiling.atom->usesTensorCores())
     margin += plan.hasBlockScales ? accumulatorRegisters(tiling) * 3 / 4
                                   : hasEpilogueInputs * 24;
+  // An epilogue in f64, or one before realigned stores, has long chains at
+  // once.
+  ElementType result = plan.result.matrix.type;
+  if (hasEpilogueInputs &&
+      (result == ElementType::S32 || result == ElementType::F64 ||
+       plan.result.load == Load::Realign))
+    margin += 24;
   bool takesFromProducer = arch.feedsMmaByTma && plan.blocksPerSm == 1;
   return plan.registers + workLoopRegisters(plan) + margin >
          (takesFromProducer

@@ -151,6 +151,20 @@ def test_integer_sums_saturate_without_an_epilogue(backend, target):
     assert out[:, 0].tolist() == [-128] * 5 + [-96, -64, -32, 0, 32, 64, 96] + [127] * 4
 
 
+@kernel
+@pytest.mark.parametrize("activation", [None, "relu"])
+def test_integer_terms_saturate_only_once(matmul, device, torch, activation):
+    torch.manual_seed(0)
+    a, w = (torch.randint(-128, 128, (48, 64), dtype=torch.int8) for _ in range(2))
+    edges = torch.tensor([-(2**31), -(2**31) + 9999, -5, 5, 2**31 - 9999, 2**31 - 1]).int()
+    bias, residual = edges.repeat(8), edges[torch.randint(6, (48, 48))]
+    exact = a.long() @ w.long().t() + bias
+    exact = (exact.relu() if activation else exact) + residual
+    a, w, bias, residual = (own.to(device) for own in (a, w, bias, residual))
+    found = matmul(a, w.t(), bias=bias, residual=residual, activation=activation)
+    assert found.cpu().equal(exact.clamp(-(2**31), 2**31 - 1).int())
+
+
 @pytest.mark.gpu
 @pytest.mark.parametrize("target", ["sm_90a"])
 def test_fp8_sums_are_promoted_unless_they_may_be_fast(gpu, target):

@@ -85,6 +85,9 @@ def test_other_layouts_and_schedules(tmp_path, target, shape, dtype, layout, con
         pytest.param(
             "sm_90a", "4096x4096x4096", "s8", "nt", "--activation gelu --dynamic", id="f64-epilogue"
         ),
+        pytest.param("sm_90a", "8448x4800x1024", "s8", "nt", "--bias row --dynamic", id="s32-bias"),
+        pytest.param("sm_120f", "3840x4096x1088", "s8", "nt", "--activation relu", id="s32-relu"),
+        pytest.param("sm_120f", "3876x9405x135", "f16", "nt", "--bias row --batch 4", id="odd-n"),
         pytest.param("sm_100f", "4096x4096x4096", "bf16", "nt", "", id="tcgen05"),
         pytest.param(
             "sm_100f", "4096x1536x7168", "tf32", "nt", "--activation swiglu", id="tcgen05-gate"
