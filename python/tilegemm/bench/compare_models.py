@@ -14,6 +14,8 @@ from tilegemm.bench.models import Arm, Workload
 from tilegemm.bench.report import CsvReport, column, first_line, speed_of
 
 ROUNDS, STEPS = 7, 8
+# A round of a step that is replayed lasts at least so long, lest one delay decide it.
+_LEAST_ROUND_MS = 50
 # Two roundings of one computation differ in their errors, but not by this factor.
 _SLACK = 2
 _CHECKED = "loss", "logits", "gradients"
@@ -62,18 +64,25 @@ def _prepare(workload: Workload, arm: Arm, outcome: _Outcome) -> Callable[[], ob
     return step
 
 
+def _mean_ms(step: Callable[[], object], count: int) -> float:
+    torch.cuda.synchronize()
+    started = time.perf_counter()
+    for _ in range(count):
+        step()
+    torch.cuda.synchronize()
+    return (time.perf_counter() - started) * 1e3 / count
+
+
 def _measure(workload: Workload, theirs: _Outcome, ours: _Outcome) -> None:
     arms = (workload.theirs, theirs), (workload.ours, ours)
     steps = [_prepare(workload, arm, outcome) for arm, outcome in arms]
+    count = STEPS
+    if workload.is_captured:
+        count = max(count, int(_LEAST_ROUND_MS / _mean_ms(steps[0], STEPS)))
     for _ in range(ROUNDS):
         for (arm, outcome), step in zip(arms, steps, strict=True):
             with arm.context():
-                torch.cuda.synchronize()
-                started = time.perf_counter()
-                for _ in range(STEPS):
-                    step()
-                torch.cuda.synchronize()
-                outcome.rounds_ms.append((time.perf_counter() - started) * 1e3 / STEPS)
+                outcome.rounds_ms.append(_mean_ms(step, count))
     # One number's error says little, so the loss is only reported.
     for key in sorted(workload.expected.keys() - {"loss"}):
         if not ours.errors[key] <= _SLACK * theirs.errors[key] + workload.noise:

@@ -13,6 +13,7 @@ import torch
 import transformers
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 import tilegemm
 import tilegemm.torch
@@ -38,6 +39,8 @@ CONFIGS: dict[str, dict[str, Any]] = {
 }
 IMAGES, SEQUENCES, LENGTH, PROMPT, CONTEXT = 32, 4, 1024, 2048, 256
 _LORA_RANK = 16
+# cuDNN takes over 100 ms to plan its attention for a new length, which would hide our own cost.
+_PLANLESS_ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 class Arm(NamedTuple):
@@ -154,7 +157,10 @@ def _training(name: str, compiles: bool, has_lora: bool = False, varies: bool = 
     def run(own: Any, function: Any, length: int | None = None) -> Any:
         own.zero_grad()
         batch = (inputs, labels) if length is None else (inputs[:, :length].contiguous(),) * 2
-        with torch.autocast(model.device.type, torch.bfloat16, own is model and not is_mixture):
+        with (
+            torch.autocast(model.device.type, torch.bfloat16, own is model and not is_mixture),
+            sdpa_kernel(_PLANLESS_ATTENTION) if varies else contextlib.nullcontext(),
+        ):
             result = function(batch[0], labels=batch[1])
         result.loss.backward()
         return result
