@@ -116,6 +116,12 @@ Result<EmulatedKernel> EmulatedKernel::compile(const Program &program) {
   return EmulatedKernel(std::move(state));
 }
 
+EmulatedKernel EmulatedKernel::withSplit(int count) const {
+  auto other = std::make_unique<State>(*state);
+  other->main.manifest.grid.splitK = count;
+  return EmulatedKernel(std::move(other));
+}
+
 const Manifest &EmulatedKernel::manifest() const {
   return state->main.manifest;
 }

@@ -60,14 +60,25 @@ Result<Target> tilegemm::targetOfCall(const MatmulOptions &options) {
 namespace {
 using KernelKey = std::tuple<Device *, Target, Signature, Config>;
 
-/// A kernel for a GPU or for the emulator, or neither until it is compiled.
+/// A kernel for a GPU or for the emulator.
+struct Launcher {
+  std::optional<Kernel> loaded;
+  std::optional<EmulatedKernel> emulated;
+
+  Launcher withSplit(int count) const {
+    if (loaded)
+      return {loaded->withSplit(count), {}};
+    return {{}, emulated->withSplit(count)};
+  }
+};
+
 struct CompiledKernel {
   const KernelKey *key = nullptr;
   std::string name;
   /// Held while compiling, so that other kernels can be launched meanwhile.
   std::mutex mutex;
-  std::optional<Kernel> loaded;
-  std::optional<EmulatedKernel> emulated;
+  /// By the parts that they split K into. Empty until it is compiled.
+  std::map<int, Launcher> launchers;
 };
 
 /// What the options of a call come to.
@@ -78,7 +89,7 @@ struct Setup {
   Config pins;
   /// Tuning replaces it while other threads may be reading it.
   std::shared_ptr<const TuningTable> tuning;
-  std::map<Signature, std::map<Sizes, const CompiledKernel *>> recent;
+  std::map<Signature, std::map<Sizes, const Launcher *>> recent;
   size_t remembered = 0;
 };
 
@@ -86,7 +97,7 @@ struct Setup {
 struct Choice {
   Signature signature;
   Problem problem;
-  Plan plan;
+  CallPlan chosen;
   ChosenBy chosenBy;
 };
 
@@ -158,8 +169,8 @@ static Result<Kernel> load(const KernelKey &key, std::string_view name) {
 
 struct Engine::State {
   /// Null if the result is empty.
-  Result<const CompiledKernel *> kernelFor(const Arrangement &call,
-                                           const MatmulOptions &options);
+  Result<const Launcher *> kernelFor(const Arrangement &call,
+                                     const MatmulOptions &options);
   /// Needs `mutex` to be held. The others need it not to be.
   Result<Setup *> findSetup(const MatmulOptions &options);
   Result<Setup *> setupFor(const MatmulOptions &options) {
@@ -168,8 +179,7 @@ struct Engine::State {
   }
   /// `call` has passed checkCall.
   Result<Choice> choose(const Setup &setup, const Arrangement &call);
-  Result<CompiledKernel *> findKernel(const Setup &setup,
-                                      const Arrangement &call);
+  CompiledKernel *findKernel(const Setup &setup, const Choice &choice);
   Status compile(CompiledKernel &kernel);
 
   /// Guards the tables. Setups and kernels are never removed.
@@ -215,39 +225,48 @@ Result<Choice> Engine::State::choose(const Setup &setup,
   } else if (pins.tile) {
     choice.chosenBy = pins == setup.pins ? ChosenBy::Pins : ChosenBy::Tuning;
   }
-  TILEGEMM_TRY_ASSIGN(choice.plan,
+  TILEGEMM_TRY_ASSIGN(choice.chosen,
                       chooseForCall(choice.problem, setup.target, pins));
   return choice;
 }
 
-Result<CompiledKernel *> Engine::State::findKernel(const Setup &setup,
-                                                   const Arrangement &call) {
-  TILEGEMM_TRY_ASSIGN(Choice choice, choose(setup, call));
+CompiledKernel *Engine::State::findKernel(const Setup &setup,
+                                          const Choice &choice) {
   std::scoped_lock lock(mutex);
   auto [entry, isNew] = kernels.try_emplace(
-      {setup.device, setup.target, choice.signature, choice.plan.config()});
+      {setup.device, setup.target, choice.signature, choice.chosen.compiled});
   if (isNew) {
     entry->second.key = &entry->first;
-    entry->second.name = kernelName(choice.problem, choice.plan);
+    entry->second.name = kernelName(choice.problem, choice.chosen.plan);
   }
   return &entry->second;
 }
 
 Status Engine::State::compile(CompiledKernel &kernel) {
   std::scoped_lock compiling(kernel.mutex);
-  if (kernel.loaded || kernel.emulated)
+  if (!kernel.launchers.empty())
     return {};
+  Launcher launcher;
   if (std::get<Device *>(*kernel.key)) {
-    TILEGEMM_TRY_ASSIGN(kernel.loaded, load(*kernel.key, kernel.name));
+    TILEGEMM_TRY_ASSIGN(launcher.loaded, load(*kernel.key, kernel.name));
   } else {
     TILEGEMM_TRY_ASSIGN(Program program, lower(*kernel.key, kernel.name));
-    TILEGEMM_TRY_ASSIGN(kernel.emulated, EmulatedKernel::compile(program));
+    TILEGEMM_TRY_ASSIGN(launcher.emulated, EmulatedKernel::compile(program));
   }
+  kernel.launchers[*std::get<Config>(*kernel.key).splitK] = std::move(launcher);
   ++compiled;
   return {};
 }
 
-Result<const CompiledKernel *>
+static const Launcher *launcherOf(CompiledKernel &kernel, int splitK) {
+  std::scoped_lock lock(kernel.mutex);
+  std::map<int, Launcher> &launchers = kernel.launchers;
+  if (!launchers.contains(splitK))
+    launchers.emplace(splitK, launchers.begin()->second.withSplit(splitK));
+  return &launchers[splitK];
+}
+
+Result<const Launcher *>
 Engine::State::kernelFor(const Arrangement &call,
                          const MatmulOptions &options) {
   const Signature &signature = call.signature;
@@ -266,15 +285,18 @@ Engine::State::kernelFor(const Arrangement &call,
   if (options.emulate)
     TILEGEMM_TRY(
         checkEmulationLimit(sizes, signature.grouping, *options.emulate));
-  TILEGEMM_TRY_ASSIGN(CompiledKernel * kernel, findKernel(*setup, call));
+  TILEGEMM_TRY_ASSIGN(Choice choice, choose(*setup, call));
+  CompiledKernel *kernel = findKernel(*setup, choice);
   TILEGEMM_TRY(compile(*kernel));
+  const Launcher *launcher =
+      launcherOf(*kernel, choice.chosen.plan.grid.splitK);
 
   lock.lock();
   if (++setup->remembered > kMaxRememberedProblems) {
     setup->recent.clear();
     setup->remembered = 1;
   }
-  return setup->recent[signature][sizes] = kernel;
+  return setup->recent[signature][sizes] = launcher;
 }
 
 static Result<Arrangement> arrangeAndCheck(const Call &call) {
@@ -322,7 +344,7 @@ Result<Plan> Engine::choose(const Call &call, const MatmulOptions &options) {
   TILEGEMM_TRY_ASSIGN(Arrangement arranged, arrangeAndCheck(call));
   TILEGEMM_TRY_ASSIGN(const Setup *setup, state->setupFor(options));
   TILEGEMM_TRY_ASSIGN(Choice choice, state->choose(*setup, arranged));
-  return choice.plan;
+  return choice.chosen.plan;
 }
 
 Result<std::optional<Explanation>>
@@ -334,7 +356,7 @@ Engine::explain(const Call &call, const MatmulOptions &options) {
   TILEGEMM_TRY_ASSIGN(Choice choice, state->choose(*setup, arranged));
   TILEGEMM_TRY_ASSIGN(Explanation explanation,
                       explainChoice(choice.problem, setup->target, setup->pins,
-                                    choice.plan, choice.chosenBy));
+                                    choice.chosen.plan, choice.chosenBy));
   return std::optional(std::move(explanation));
 }
 
@@ -356,16 +378,18 @@ Engine::tune(const Call &call, const MatmulOptions &options, size_t count) {
   TILEGEMM_TRY_ASSIGN(auto candidates,
                       rankCandidates(problem, setup->target, setup->pins));
   candidates.resize(std::min(count, candidates.size()));
-  if (!std::ranges::count(candidates, usual.plan.config(), &Candidate::config))
-    if (auto same = rankCandidates(problem, setup->target, usual.plan.config()))
+  if (!std::ranges::count(candidates, usual.chosen.plan.config(),
+                          &Candidate::config))
+    if (auto same =
+            rankCandidates(problem, setup->target, usual.chosen.plan.config()))
       candidates.push_back(same->front());
   TILEGEMM_TRY_ASSIGN(auto stopwatch,
                       Stopwatch::create(*setup->device, arranged.arguments));
   auto loadCandidate = [&](const Config &config) -> Result<Kernel> {
-    TILEGEMM_TRY_ASSIGN(Plan plan,
+    TILEGEMM_TRY_ASSIGN(CallPlan own,
                         chooseForCall(problem, setup->target, config));
     return load({setup->device, setup->target, arranged.signature, config},
-                kernelName(problem, plan));
+                kernelName(problem, own.plan));
   };
   TILEGEMM_TRY_ASSIGN(auto trials,
                       runTrials(candidates, stopwatch, loadCandidate));
@@ -389,7 +413,8 @@ Status Engine::request(const Call &call, const MatmulOptions &options) {
   if (hasEmptyResult(arranged))
     return {};
   TILEGEMM_TRY_ASSIGN(const Setup *setup, state->setupFor(options));
-  TILEGEMM_TRY_ASSIGN(auto *kernel, state->findKernel(*setup, arranged));
+  TILEGEMM_TRY_ASSIGN(Choice choice, state->choose(*setup, arranged));
+  CompiledKernel *kernel = state->findKernel(*setup, choice);
   std::scoped_lock lock(state->mutex);
   state->requested.insert(kernel);
   return {};

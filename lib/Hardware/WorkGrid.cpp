@@ -36,7 +36,7 @@ Result<Schedule> tilegemm::parseSchedule(std::string_view name) {
 }
 
 int WorkGrid::bandRows() const {
-  double area = static_cast<double>(residentBlocks * tile.m * tile.n) / splitK;
+  auto area = static_cast<double>(residentBlocks * tile.m * tile.n);
   double rows = std::sqrt(area) / static_cast<double>(tile.m * clusterM);
   // The nearest power of two, which makes the kernel's division a shift.
   return 1 << std::lround(std::log2(std::max(rows, 1.0)));

@@ -57,10 +57,10 @@ bool Manifest::isConsistent() const {
     bool hasGroupDim =
         param.kind == ParamKind::Size || param.kind == ParamKind::Stride;
     // These name argument 0, whatever its form, but do not use it.
-    bool isOfWorkspace =
-        param.kind == ParamKind::Partials || param.kind == ParamKind::Counters;
-    return form &&
-           (isOfWorkspace ||
+    bool isOfGrid = param.kind == ParamKind::Partials ||
+                    param.kind == ParamKind::Counters || param.isOfSplit();
+    return form && (!param.isOfSplit() || grid.splitK > 1) &&
+           (isOfGrid ||
             (form == Form::Scalar) == (param.kind == ParamKind::Scalar)) &&
            within(0, hasGroupDim ? kGroupDim : 1, param.dim) &&
            within(0, 256, param.boxInner, param.boxOuter) &&
@@ -93,8 +93,8 @@ bool Manifest::isConsistent() const {
                 }) &&
          within(1, kMaxTileExtent, grid.tile.m, grid.tile.n, grid.tile.k) &&
          within(1, 1024, grid.splitK, threads) &&
-         within(1, 8, grid.clusterM, grid.clusterN) &&
-         within(1, 8, grid.clusterSize()) &&
+         within(1, kMaxClusterSize, grid.clusterM, grid.clusterN) &&
+         within(1, kMaxClusterSize, grid.clusterSize()) &&
          within(1, 1 << 20, grid.residentBlocks) &&
          within(0, 1 << 20, grid.partialBytes, grid.countersPerTile) &&
          within(0, arch->sharedBytes, sharedBytes);

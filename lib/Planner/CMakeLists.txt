@@ -14,6 +14,7 @@ add_tilegemm_library(TileGemmPlanner
   ProgramPlans.cpp
   Registers.cpp
   RowRanges.cpp
+  SplitCounts.cpp
   StepCost.cpp
   StreamedLhs.cpp
   SummationOrder.cpp

@@ -5,6 +5,7 @@
 #include "ExpectedWork.h"
 #include "Legality.h"
 #include "Microscaled.h"
+#include "SplitCounts.h"
 #include "StreamedLhs.h"
 #include "SummationOrder.h"
 #include "TensorMemoryPlans.h"
@@ -257,18 +258,8 @@ std::vector<int> Enumerator::splits(const Plan &plan, Schedule schedule) const {
   if (schedule != Schedule::SplitK && schedule != Schedule::ClusterSplitK)
     return {1};
 
-  int64_t steps = ceilDiv(problem.shape.k, plan.grid.tile.k);
-  int64_t tiles = std::max<int64_t>(tilesOf(plan), 1);
-  std::vector<int> counts;
-  for (int count : {2, 3, 4, 5, 6, 8, 12, 16, 24, 32, 48, 64, 128})
-    if (count <= steps &&
-        tiles * count <= int64_t{atom.isVector() ? 16 : 4} * target.smCount)
-      counts.push_back(count);
-  // The split that just fills the device.
-  int64_t filling = target.smCount / tiles;
-  if (filling > 1 && filling <= steps &&
-      std::ranges::count(counts, filling) == 0)
-    counts.push_back(static_cast<int>(filling));
+  std::vector<int> counts =
+      usefulSplits(plan, tilesOf(plan), problem.shape.k, target);
   if (counts.empty() && pins.schedule)
     counts.push_back(2);
   return counts;

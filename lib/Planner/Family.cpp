@@ -70,7 +70,7 @@ static constexpr Spread kOne = {1, 1, 1, 1}, kAny = {2, 32, 8192, 65536},
 static constexpr std::array<RegionInfo, 10> kRegions = {{
     {kAny, kAny, kOne, 1, 2, 2, 1},
     {kSmallSizes, kSmallSizes, kSmallSizes, 4, 4, 4, 2},
-    {kSmallSizes, kSmallSizes, {kSmall, 512, 16384, 65536}, 9, 5, 5, 2},
+    {kSmallSizes, kSmallSizes, {kSmall, 512, 16384, 65536}, 8, 4, 4, 2},
     {kOne, kDepths, kDepths, 6, 4, 4, 10},
     {kFewSizes, kFeatures, kDepths, 20, 4, 9, 38},
     {kAny, kOne, kAny, 2, 2, 2, 1},
@@ -278,7 +278,13 @@ static Palette makePalette(const Problem &problem, Region region,
     if (i < kPlannedShapes * count)
       planned.push_back(shape);
   }
-  return {problem, target, pins, planned, judged, count};
+  return {problem,
+          target,
+          pins,
+          planned,
+          judged,
+          count,
+          pins.splitK ? Palette::Splits::Fixed : Palette::Splits::ByLaunch};
 }
 
 /// A model runs its few widths for long, so they are worth kernels that fill
@@ -326,8 +332,9 @@ static const Palette &paletteFor(Problem problem, const Target &target,
   return *entry.palette;
 }
 
-Result<Plan> tilegemm::chooseForCall(const Problem &problem,
-                                     const Target &target, const Config &pins) {
+Result<CallPlan> tilegemm::chooseForCall(const Problem &problem,
+                                         const Target &target,
+                                         const Config &pins) {
   // A pinned tile leaves few plans.
   if (!pins.tile) {
     Problem rounded = problem;
@@ -336,10 +343,10 @@ Result<Plan> tilegemm::chooseForCall(const Problem &problem,
       rounded.shape.m = representativeRows(problem.shape.m);
       rounded.shape.m += hasRowForEachGroup(rounded);
     }
-    if (const Plan *plan =
+    if (std::optional<CallPlan> plan =
             paletteFor(rounded, target, pins).fastestFor(rounded, target))
       return *plan;
   }
   TILEGEMM_TRY_ASSIGN(Ranking ranking, rankPlans(problem, target, pins));
-  return ranking.plans.front();
+  return CallPlan{ranking.plans.front(), ranking.plans.front().config()};
 }

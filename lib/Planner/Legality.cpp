@@ -17,8 +17,6 @@ using namespace tilegemm;
 static constexpr int kMaxStagedLines = 1024;
 static constexpr int kWgmmaOverhead = 32;
 static constexpr int kMaxSpills = 96;
-/// The largest cluster that every GPU with clusters can launch.
-static constexpr int kMaxClusterSize = 8;
 
 template <typename... Parts>
 bool Legality::reject(Rule rule, const Plan &plan, const Parts &...reason) {

@@ -3,6 +3,8 @@
 #include "Palette.h"
 
 #include "Candidates.h"
+#include "ExpectedWork.h"
+#include "SplitCounts.h"
 #include "tilegemm/Planner/CostModel.h"
 #include "tilegemm/Support/Parallel.h"
 
@@ -19,12 +21,30 @@ static constexpr double kNever = std::numeric_limits<double>::infinity();
 /// Stands for kNever in a sum of losses.
 static constexpr double kWorstLoss = 1000;
 
-double Palette::timeOf(const Plan &plan, const Problem &problem,
-                       const Target &target) const {
-  if (!suitsSizes(plan, plan.swap ? problem.transposed() : problem, target,
-                  pins))
-    return kNever;
-  return estimate(problem, target, plan).totalUs();
+static Plan withSplit(Plan plan, int count) {
+  plan.grid.splitK = count;
+  return plan;
+}
+
+Palette::Run Palette::fastestRun(const Plan &plan, const Problem &problem,
+                                 const Target &target) const {
+  Problem oriented = plan.swap ? problem.transposed() : problem;
+  Run fastest = {kNever, plan.grid.splitK};
+  auto consider = [&](const Plan &own) {
+    if (!suitsSizes(own, oriented, target, pins))
+      return;
+    if (double us = estimate(problem, target, own).totalUs(); us < fastest.us)
+      fastest = {us, own.grid.splitK};
+  };
+  if (splits == Splits::Fixed || plan.grid.splitK == 1) {
+    consider(plan);
+    return fastest;
+  }
+  auto tiles = std::llround(expectedWork(oriented, plan.grid).tiles);
+  for (int count : usefulSplits(plan, tiles, problem.shape.k, target))
+    if (hasRoomToSplit(plan, count, target))
+      consider(withSplit(plan, count));
+  return fastest;
 }
 
 static Problem withShape(Problem problem, const Shape &shape) {
@@ -35,11 +55,15 @@ static Problem withShape(Problem problem, const Shape &shape) {
 /// In the order of `planned`, whichever thread finds each.
 static std::vector<Plan> goodPlans(const Problem &problem, const Target &target,
                                    const Config &pins,
-                                   std::span<const Shape> planned) {
+                                   std::span<const Shape> planned,
+                                   Palette::Splits splits) {
   std::vector<std::vector<Plan>> fastest(planned.size());
   parallelFor(planned.size(), [&](size_t i) {
-    fastest[i] = fastestPlans(withShape(problem, planned[i]), target, pins,
-                              kPlansOfEachShape);
+    Problem sized = withShape(problem, planned[i]);
+    fastest[i] = fastestPlans(sized, target, pins, kPlansOfEachShape);
+    if (splits == Palette::Splits::ByLaunch)
+      for (Plan &plan : fastest[i])
+        plan = withRoomToSplit(plan, sized, target, pins);
   });
   std::vector<Plan> plans;
   std::set<Config> seen;
@@ -72,16 +96,16 @@ static std::optional<size_t> bestAddition(const Losses &losses,
 
 Palette::Palette(const Problem &problem, const Target &target,
                  const Config &pins, std::span<const Shape> planned,
-                 std::span<const Sample> judged, size_t count)
-    : pins(pins) {
-  std::vector<Plan> good = goodPlans(problem, target, pins, planned);
+                 std::span<const Sample> judged, size_t count, Splits splits)
+    : pins(pins), splits(splits) {
+  std::vector<Plan> good = goodPlans(problem, target, pins, planned, splits);
   Losses losses(judged.size());
   parallelFor(judged.size(), [&](size_t i) {
     Problem sized = withShape(problem, judged[i].shape);
     double least = kNever;
     for (const Plan &plan : good)
-      least =
-          std::min(least, losses[i].emplace_back(timeOf(plan, sized, target)));
+      least = std::min(
+          least, losses[i].emplace_back(fastestRun(plan, sized, target).us));
     // By the square, one cliff counts for more than several small losses.
     for (double &time : losses[i])
       time = time == kNever
@@ -103,12 +127,14 @@ Palette::Palette(const Problem &problem, const Target &target,
     plans.push_back(good[plan]);
 }
 
-const Plan *Palette::fastestFor(const Problem &problem,
-                                const Target &target) const {
+std::optional<CallPlan> Palette::fastestFor(const Problem &problem,
+                                            const Target &target) const {
   const Plan *fastest = nullptr;
-  double least = kNever;
+  Run least = {kNever, 1};
   for (const Plan &plan : plans)
-    if (double time = timeOf(plan, problem, target); time < least)
-      std::tie(fastest, least) = std::pair(&plan, time);
-  return fastest;
+    if (Run run = fastestRun(plan, problem, target); run.us < least.us)
+      std::tie(fastest, least) = std::pair(&plan, run);
+  if (!fastest)
+    return std::nullopt;
+  return CallPlan{withSplit(*fastest, least.splitK), fastest->config()};
 }

@@ -58,7 +58,8 @@ makePalette(const Problem &problem, const Target &target, const Config &pins) {
   std::vector<Palette::Sample> judged;
   for (int64_t rows : rowCounts(16, n))
     judged.push_back({{rows, n, k}, likelihoodOf(rows, n)});
-  return Palette(problem, target, pins, planned, judged, kPaletteSize);
+  return Palette(problem, target, pins, planned, judged, kPaletteSize,
+                 Palette::Splits::Fixed);
 }
 
 /// The best plan just past the palette whose needs do not grow with M.
@@ -90,10 +91,10 @@ tilegemm::chooseForAllRows(Problem problem, const Target &target,
   for (int64_t rows = 1; rows <= kMaxPaletteRows; ++rows) {
     problem.shape.m = rows;
     TILEGEMM_TRY_ASSIGN(Config pins, pinsOf(problem));
-    if (const Plan *plan = palette && pins == usual
-                               ? palette->fastestFor(problem, target)
-                               : nullptr) {
-      extend(rows, plan->config());
+    if (std::optional<CallPlan> own = palette && pins == usual
+                                          ? palette->fastestFor(problem, target)
+                                          : std::nullopt) {
+      extend(rows, own->compiled);
     } else if (pins != usual || std::ranges::binary_search(kLadder, rows)) {
       // Each of these costs a search, and may cost a kernel.
       TILEGEMM_TRY_ASSIGN(Ranking ranking, rankPlans(problem, target, pins));

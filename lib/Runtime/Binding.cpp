@@ -147,6 +147,10 @@ ParamValue Binding::valueOf(const Param &param,
     return workspace.partials;
   if (param.kind == ParamKind::Counters)
     return workspace.counters;
+  if (param.kind == ParamKind::SplitCount)
+    return manifest->grid.splitK;
+  if (param.kind == ParamKind::SplitReciprocal)
+    return static_cast<int64_t>(~uint64_t{0} / manifest->grid.splitK + 1);
   const Argument &argument = arguments[param.argument];
   const ArgumentSpec &spec = manifest->arguments[param.argument];
   if (const double *scalar = std::get_if<double>(&argument)) {

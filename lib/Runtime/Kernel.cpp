@@ -10,6 +10,7 @@
 #include "WorkspacePool.h"
 #include "tilegemm/Runtime/Binding.h"
 
+#include <cassert>
 #include <cstring>
 #include <map>
 
@@ -82,14 +83,18 @@ private:
 
 Kernel::Kernel(int ordinal, Manifest manifest, const std::string &ptx)
     : ordinal(ordinal), description(std::move(manifest)),
-      modules(std::make_unique<Modules>(ptx)) {
+      modules(std::make_shared<Modules>(ptx)) {
   if (!description.repacks.empty())
     repacking = repackManifest(description);
 }
 
-Kernel::Kernel(Kernel &&) noexcept = default;
-Kernel &Kernel::operator=(Kernel &&) noexcept = default;
-Kernel::~Kernel() = default;
+Kernel Kernel::withSplit(int count) const {
+  assert(count > 1 &&
+         std::ranges::any_of(description.params, &Param::isOfSplit));
+  Kernel other = *this;
+  other.description.grid.splitK = count;
+  return other;
+}
 
 /// A cluster lies within one GPC, so some SMs may be left over. Persistent
 /// clusters beyond those that fit would run as a second wave.

@@ -81,8 +81,9 @@
 // MULTICAST:      nvvm.mbarrier.arrive %{{.*}} : !llvm.ptr<7>
 // MULTICAST:      nvvm.cluster.wait
 
+// The launch gives the size of a cluster that splits K.
 // RUN: %{opt sm_90a %{wgmma},schedule=cluster_split_k,split_k=2} %{check},CLUSTER
-// CLUSTER-SAME:     nvvm.cluster_dim = array<i32: 2, 1, 1>
+// CLUSTER-SAME:     kind = "split_count"{{.*}} nvvm.cluster_dim = array<i32: 0, 0, 0>
 // CLUSTER:          nvvm.cluster.wait
 // CLUSTER-COUNT-16: gemm.st_async
 // CLUSTER:          gemm.mbarrier_wait

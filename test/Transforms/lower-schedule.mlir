@@ -34,12 +34,15 @@
 
 // RUN: %{opt sm_90a %{pins},schedule=split_k,split_k=3} %{check},SPLIT
 // SPLIT-SAME: partial_bytes = 32768 : i64, {{.*}} schedule = "split_k", split_k = 3
-// SPLIT:      scf.for %[[TURN:.*]] = %{{.*}} to %c384 step
-// SPLIT-DAG:    %[[PART:.*]] = arith.remui %[[TURN]], %c3
-// SPLIT-DAG:    %[[TILE:.*]] = arith.divui %[[TURN]], %c3
-// SPLIT-DAG:    %[[FIRST:.*]] = arith.subi %[[TURN]], %[[PART]]
+// SPLIT:      %[[PARTS:.*]], %{{.*}} = gemm.split_count
+// SPLIT:      %[[UNITS:.*]] = arith.muli %[[PARTS]], %c128
+// SPLIT:      scf.for %[[TURN:.*]] = %{{.*}} to %[[UNITS]] step
+// SPLIT-NOT:    arith.divui
+// SPLIT:        %[[TILE:.*]] = arith.index_castui %{{.*}} : i64 to index
+// SPLIT:        %[[PART:.*]] = arith.subi %[[TURN]],
+// SPLIT:        %[[FIRST:.*]] = arith.subi %[[TURN]], %[[PART]]
 // SPLIT:        %[[SUMS:.*]] = scf.for
-// SPLIT:        %total, %finishes = gemm.sum_in_workspace %[[SUMS]] tile %[[TILE]] slots %[[FIRST]] part %[[PART]] of %c3
+// SPLIT:        %total, %finishes = gemm.sum_in_workspace %[[SUMS]] tile %[[TILE]] slots %[[FIRST]] part %[[PART]] of %[[PARTS]]
 // SPLIT-NEXT:   scf.if %finishes
 // SPLIT-NEXT:     gemm.store %total,
 

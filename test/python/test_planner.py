@@ -1,6 +1,7 @@
 """The planner's choices for named devices. None of this needs a GPU or compiles a kernel."""
 
 import csv
+import re
 from pathlib import Path
 
 import ml_dtypes
@@ -218,7 +219,9 @@ def test_four_layers_share_at_most_48_kernels_for_every_m(device):
     for n, k in (4096, 4096), (1024, 14336), (14336, 4096), (6144, 4096):
         x, w, y = (np.empty(shape, np.float16) for shape in [(8192, k), (n, k), (8192, n)])
         for m in {_native.representative_rows(m) for m in range(1, 8193)}:
-            picks.add(Inspector(x[:m], w.T, out=y[:m], target=device, emulate=True).pick())
+            config = Inspector(x[:m], w.T, out=y[:m], target=device, emulate=True).pick()
+            # The number of parts is the launch's, not the kernel's.
+            picks.add(re.sub(r"split_k=\d+", "", config))
     assert 4 < len(picks) <= 48
 
 

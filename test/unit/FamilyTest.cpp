@@ -40,7 +40,7 @@ static Shared kernelFor(const Shape &shape, std::string_view layout) {
       sharedSignature(denseCall(shape, layout).signature, {shape, 1});
   return {
       signature,
-      chooseForCall(problemOf(signature, {shape, 1}), h100(), {})->config()};
+      chooseForCall(problemOf(signature, {shape, 1}), h100(), {})->compiled};
 }
 
 /// Sizes up to 16384 that are multiples of `unit`.
@@ -88,7 +88,7 @@ TEST(Family, APinnedClusterKeepsItsFamily) {
       continue;
     Problem problem = problemOf(denseCall(shape, "nt").signature, {shape, 1});
     configs.insert(
-        chooseForCall(problem, h100(), *parseConfig("cluster=4x1"))->config());
+        chooseForCall(problem, h100(), *parseConfig("cluster=4x1"))->compiled);
   }
   EXPECT_LE(configs.size(), 34u);
 }
@@ -147,7 +147,9 @@ TEST(Family, LosesLittleOnTheSizesOfModels) {
         auto timeWith = [&](const Config &pins) {
           return rankPlans(problem, h100(), pins)->plans.front().predictedUs;
         };
-        double speed = timeWith({}) / timeWith(own.config);
+        double speed =
+            timeWith({}) /
+            timeWith(chooseForCall(problem, h100(), {})->plan.config());
         logSum += std::log(speed);
         worst = std::min(worst, speed);
         ++count;

@@ -258,6 +258,24 @@ TEST_F(RuntimeTest, LaunchesOnlyThePersistentClustersThatFit) {
   EXPECT_EQ(gpu().launches.at(0).blocks, 120u);
 }
 
+TEST_F(RuntimeTest, OneModuleIsLaunchedWithAnyNumberOfParts) {
+  manifest.grid.schedule = Schedule::ClusterSplitK;
+  manifest.params = {{.kind = ParamKind::SplitReciprocal}};
+  Result<Kernel> kernel = load();
+  int modules = gpu().modules;
+  ASSERT_TRUE(succeeds(launch(kernel->withSplit(3), nullptr, 5)));
+  ASSERT_TRUE(succeeds(launch(*kernel, nullptr, 5)));
+  auto describe = [](const mock::Launch &own) {
+    return std::tuple(own.blocks, own.clusterSize,
+                      reinterpret_cast<uint64_t>(own.firstParam));
+  };
+  EXPECT_EQ(describe(gpu().launches.at(0)),
+            std::tuple(15u, 3u, 0x5555555555555556));
+  EXPECT_EQ(describe(gpu().launches.at(1)),
+            std::tuple(10u, 2u, 0x8000000000000000));
+  EXPECT_EQ(gpu().modules, modules);
+}
+
 TEST_F(RuntimeTest, AStreamReusesItsWorkspaceWithoutAMemset) {
   Result<Kernel> kernel = load();
   Stream stream = mock::createStream();

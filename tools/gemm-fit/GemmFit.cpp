@@ -130,11 +130,11 @@ static std::vector<double> speedsOfCalls(const Cases &cases) {
     if (std::min({problem.a.accessBits(), problem.b.accessBits(),
                   problem.c.accessBits()}) < kMaxAccessBits)
       continue;
-    Result<Plan> pick = chooseForCall(problem, target, {});
+    Result<CallPlan> pick = chooseForCall(problem, target, {});
     double bestUs =
         std::ranges::min(timed.timings, {}, &Timing::measuredUs).measuredUs;
     for (const Timing &timing : timed.timings)
-      if (pick && timing.plan.config() == pick->config())
+      if (pick && timing.plan.config() == pick->plan.config())
         speeds.push_back(bestUs / timing.measuredUs);
   }
   return speeds;

@@ -13,9 +13,8 @@ add_tilegemm_mlir_library(GemmRunKernel KernelArguments.cpp KernelCheck.cpp
   LINK GemmRunCheck TileGemmCompiler TileGemmInterpreter)
 target_include_directories(GemmRunKernel PRIVATE ..)
 
-add_tilegemm_library(GemmRunMain GemmRun.cpp GpuOperands.cpp RunSizes.cpp
-  CommandQueue.cpp
-  SelfTest.cpp Tune.cpp
+add_tilegemm_library(GemmRunMain CommandQueue.cpp GemmRun.cpp GpuOperands.cpp
+  RunSizes.cpp SelfTest.cpp Tune.cpp
   LINK GemmRunCheck GemmRunFunction GemmRunKernel TileGemmToolSupport)
 target_compile_definitions(GemmRunMain PRIVATE
   TILEGEMM_VERSION="${PROJECT_VERSION}")

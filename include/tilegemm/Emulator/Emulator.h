@@ -63,6 +63,9 @@ public:
   EmulatedKernel &operator=(EmulatedKernel &&other) noexcept;
   ~EmulatedKernel();
 
+  /// See Kernel::withSplit.
+  EmulatedKernel withSplit(int count) const;
+
   const Manifest &manifest() const;
 
   /// Runs the kernel on arguments in host memory, as the manifest

@@ -112,7 +112,7 @@ struct Work {
   double tiles = 0, steps = 0;
 };
 
-/// The part of a kernel's schedule that is fixed when it is compiled.
+/// A kernel's schedule. All but `splitK` is fixed when it is compiled.
 struct WorkGrid {
   Schedule schedule = Schedule::DataParallel;
   Shape tile;
@@ -147,6 +147,9 @@ struct WorkGrid {
 
   bool operator==(const WorkGrid &) const = default;
 };
+
+/// The largest cluster that every GPU with clusters can launch.
+inline constexpr int kMaxClusterSize = 8;
 
 /// Stream-K gives a block at least this many K steps, or none.
 inline constexpr int kMinStreamedSteps = 4;

@@ -23,8 +23,8 @@ inline Keywords keywords(Major) {
   return {kMajorNames.begin(), kMajorNames.end()};
 }
 inline Keywords keywords(ParamKind) {
-  return {"pointer",  "size",     "stride", "tensor_map",
-          "partials", "counters", "scalar"};
+  return {"pointer",  "size",   "stride",      "tensor_map",      "partials",
+          "counters", "scalar", "split_count", "split_reciprocal"};
 }
 inline Keywords keywords(Grouping) {
   return {kGroupingNames.begin(), kGroupingNames.end()};

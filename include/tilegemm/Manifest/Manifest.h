@@ -36,6 +36,9 @@ enum class ParamKind : uint8_t {
   Counters,
   /// A scalar argument, in its own type.
   Scalar,
+  /// The grid's `splitK`, in 32 bits, and 2^64 over it, rounded up.
+  SplitCount,
+  SplitReciprocal,
 };
 
 struct Param {
@@ -62,6 +65,10 @@ struct Param {
   bool hasWideTile = false;
   /// Whether a tensor map takes a matrix of bytes as words, for a longer box.
   bool countsWords = false;
+
+  bool isOfSplit() const {
+    return kind == ParamKind::SplitCount || kind == ParamKind::SplitReciprocal;
+  }
 
   bool operator==(const Param &) const = default;
 };

@@ -16,11 +16,19 @@ namespace tilegemm {
 /// `signature`, and forgets the alignment that is not worth other kernels.
 Signature sharedSignature(Signature signature, const Sizes &sizes);
 
+/// What one call runs.
+struct CallPlan {
+  Plan plan;
+  /// The pins of its kernel. They differ from the plan's at most in `split_k`,
+  /// since a kernel learns that from its launch.
+  Config compiled;
+};
+
 /// The plan for one call of a kernel whose sizes are dynamic. It depends on
 /// the arguments alone. Thread-safe; it takes microseconds, except that the
 /// first call in each region of sizes plans that region's kernels.
-Result<Plan> chooseForCall(const Problem &problem, const Target &target,
-                           const Config &pins);
+Result<CallPlan> chooseForCall(const Problem &problem, const Target &target,
+                               const Config &pins);
 
 /// The least M, from `rows` up, that chooseForCall tells from the next one.
 int64_t representativeRows(int64_t rows);

@@ -25,9 +25,6 @@ public:
   /// Has the driver compile `ptx`. A stream may be under capture meanwhile.
   static Result<Kernel> load(const Device &device, Manifest manifest,
                              const std::string &ptx);
-  Kernel(Kernel &&) noexcept;
-  Kernel &operator=(Kernel &&) noexcept;
-  ~Kernel();
 
   /// Enqueues the kernel on `stream`, from any thread and in any context of its
   /// GPU. The caller's `workspace` is device memory, aligned to 16 bytes,
@@ -36,6 +33,10 @@ public:
   Status launch(std::span<const Argument> arguments, Stream stream,
                 std::span<std::byte> workspace = {},
                 const ScratchAllocator &allocate = {}) const;
+
+  /// The same code, launched with K in `count` parts. The planner knows which
+  /// counts it has room for.
+  Kernel withSplit(int count) const;
 
   const Manifest &manifest() const { return description; }
   /// What one thread uses. Local memory means that registers were spilled.
@@ -50,7 +51,7 @@ private:
   Manifest description;
   /// The launch before it, if it repacks an operand.
   Manifest repacking;
-  std::unique_ptr<Modules> modules;
+  std::shared_ptr<Modules> modules;
   int registerCount = 0, localByteCount = 0;
 };
 

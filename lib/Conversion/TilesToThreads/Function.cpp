@@ -28,9 +28,12 @@ static void describeLaunch(LLVM::LLVMFuncOp function,
                     builder.getDenseI32ArrayAttr({manifest.threads, 1, 1}));
   function->setAttr(NVVMDialect::getMinctasmAttrName(),
                     builder.getI32IntegerAttr(kernel.decisions.blocksPerSm));
+  // Zeros leave the size of a cluster that splits K to the launch.
   if (int cluster = manifest.grid.clusterSize(); cluster > 1)
     function->setAttr(NVVMDialect::getClusterDimAttrName(),
-                      builder.getDenseI32ArrayAttr({cluster, 1, 1}));
+                      kernel.sharers() > 1
+                          ? builder.getDenseI32ArrayAttr({cluster, 1, 1})
+                          : builder.getDenseI32ArrayAttr({0, 0, 0}));
 
   auto map = LLVM::LLVMArrayType::get(builder.getI8Type(), kTensorMapBytes);
   for (auto [index, param] : llvm::enumerate(manifest.params))

@@ -52,8 +52,10 @@ static Type typeOf(const Param &param, const Manifest &manifest,
   case ParamKind::Scalar:
     return toMlirType(context, manifest.arguments[param.argument].traits.type);
   case ParamKind::Size:
+  case ParamKind::SplitCount:
     return IntegerType::get(context, 32);
   case ParamKind::Stride:
+  case ParamKind::SplitReciprocal:
     return IntegerType::get(context, 64);
   case ParamKind::TensorMap:
     return LLVM::LLVMPointerType::get(context);

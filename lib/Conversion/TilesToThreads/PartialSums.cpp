@@ -108,14 +108,24 @@ static void lowerSumInWorkspace(Lowering &e, SumInWorkspaceOp op) {
   e.yield(finishes);
 }
 
+static Val splitCount(Lowering &e) {
+  return e(e.param({ParamKind::SplitCount})).index();
+}
+
+static void lowerSplitCount(Lowering &e, SplitCountOp) {
+  e.yield(splitCount(e));
+  e.yield(e.param({ParamKind::SplitReciprocal}));
+}
+
 static void lowerSumInCluster(Lowering &e, SumInClusterOp op) {
   TileType type = op.getPartial().getType();
   int warpBytes = type.getTiling().partialBytesPerWarp();
-  int parts = e.kernel.manifest.grid.clusterSize();
+  Val parts = splitCount(e);
   Values own = toChunks(e, op.getPartial());
 
-  Val rank = e.rankInCluster(), owner = e.warp() % parts;
-  Val slot = e.warp() / parts;
+  Val slot =
+      divideWithReciprocal(e.warp(), e.param({ParamKind::SplitReciprocal}));
+  Val rank = e.rankInCluster(), owner = e.warp() - slot * parts;
   Val barrier = e.barrier(Barrier::Inbox, slot);
   Val inbox =
       e.offset(e.shared(op.getOffset().value_or(0)),
@@ -124,7 +134,7 @@ static void lowerSumInCluster(Lowering &e, SumInClusterOp op) {
 
   NVVM::ClusterWaitOp::create(e, UnitAttr());
   e.ifThen(finishes ^ 1, [&] {
-    Val sender = (rank + (parts - 1) - owner) % parts;
+    Val sender = select(rank > owner, rank - 1, rank);
     Val dest = e.inBlock(e.offset(inbox, sender * warpBytes), owner);
     Val signal = e.inBlock(barrier, owner);
     for (auto [chunk, accumulators] : llvm::enumerate(own))
@@ -133,19 +143,20 @@ static void lowerSumInCluster(Lowering &e, SumInClusterOp op) {
   });
   auto addOthers = [&] {
     MbarrierWaitOp::create(e, barrier, e.i32(0));
-    return e.forLoop(0, parts - 1, 1, own, [&](Val sender, ValueRange carried) {
-      Val source = e.offset(inbox, sender * warpBytes);
-      Values accumulators = carried;
-      for (auto [chunk, sum] : llvm::enumerate(accumulators))
-        sum = e(sum) + e.loadShared(sum.getType(),
-                                    e.offset(source, chunk * kChunkStride));
-      return accumulators;
-    });
+    return e.rolledLoop(
+        0, parts - 1, 1, own, [&](Val sender, ValueRange carried) {
+          Val source = e.offset(inbox, sender * warpBytes);
+          Values accumulators = carried;
+          for (auto [chunk, sum] : llvm::enumerate(accumulators))
+            sum = e(sum) + e.loadShared(sum.getType(),
+                                        e.offset(source, chunk * kChunkStride));
+          return accumulators;
+        });
   };
   e.yield(fromChunks(e, type, e.valuesIf(finishes, addOthers, own)));
   e.yield(finishes);
 }
 
 void gemm::addPartialSumLowerings(Lowerings &lowerings) {
-  lowerings.add(lowerSumInWorkspace, lowerSumInCluster);
+  lowerings.add(lowerSumInWorkspace, lowerSplitCount, lowerSumInCluster);
 }

@@ -10,7 +10,7 @@ using namespace tilegemm::gemm;
 /// ptxas makes a loop with a fence in every turn, so one thread takes them all.
 /// Each kind has its own warp.
 static void initBarriers(ThreadEmitter &e, Barrier kind, int first, int count,
-                         Term arrivals, int bytes = 0) {
+                         Term arrivals, Value bytes = {}) {
   int warp = llvm::to_underlying(kind) % e.kernel.decisions.tiling.warps.size();
   e.ifThen(equal(e.thread(), warp * kWarpSize), [&] {
     for (int index : llvm::seq(first, first + count))
@@ -18,9 +18,9 @@ static void initBarriers(ThreadEmitter &e, Barrier kind, int first, int count,
                                    e.materialize(arrivals, e.getI32Type()),
                                    Value());
     for (int index : llvm::seq(first, bytes ? first + count : first))
-      NVVM::MBarrierArriveExpectTxOp::create(
-          e, Type(), e.barrier(kind, index), e.i32(bytes),
-          NVVM::MemScopeKind::CTA, /*relaxed=*/false, Value());
+      NVVM::MBarrierArriveExpectTxOp::create(e, Type(), e.barrier(kind, index),
+                                             bytes, NVVM::MemScopeKind::CTA,
+                                             /*relaxed=*/false, Value());
   });
 }
 
@@ -66,9 +66,11 @@ static void setUpBarriers(ThreadEmitter &e) {
   }
   if (tiling.consumers > 1)
     initBarriers(e, Barrier::Turn, 0, tiling.consumers, tiling.warps.size());
+  // The fewest parts need the most slots.
   if (hasInbox)
-    initBarriers(e, Barrier::Inbox, 0, tiling.inboxSlots(grid.splitK), 1,
-                 (grid.splitK - 1) * tiling.partialBytesPerWarp());
+    initBarriers(e, Barrier::Inbox, 0, tiling.inboxSlots(/*parts=*/2), 1,
+                 (e(e.param({ParamKind::SplitCount})) - 1) *
+                     tiling.partialBytesPerWarp());
   NVVM::FenceMbarrierInitOp::create(e);
   NVVM::Barrier0Op::create(e);
 

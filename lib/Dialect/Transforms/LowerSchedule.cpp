@@ -73,6 +73,9 @@ private:
   /// Of the work's bounds, which each group has but for what is ragged.
   TileCounts bounds;
   Val tiles;
+  /// Of each tile, if the schedule has a number of them.
+  Val parts;
+  Value reciprocalOfParts;
 };
 } // namespace
 
@@ -87,6 +90,11 @@ Scheduler::Scheduler(ForEachWorkOp work, const WorkGrid &grid,
   // An empty result is never launched.
   bounds = {grid, max(e(work.getM()), 1), max(e(work.getN()), 1),
             e(work.getK())};
+  if (grid.splitK > 1) {
+    auto split = SplitCountOp::create(e);
+    parts = e(split.getCount());
+    reciprocalOfParts = split.getReciprocal();
+  }
   tiles = tally ? e(tally.getTiles()) : bounds.tiles();
   if (grid.grouping == Grouping::Batch) {
     auto [counter, dim] =
@@ -152,10 +160,10 @@ void Scheduler::run() {
       emitLoop(block, tiles, blocks, whole);
     break;
   case Schedule::SplitK:
-    emitLoop(block, tiles * grid.splitK, blocks, part);
+    emitLoop(block, tiles * parts, blocks, part);
     break;
   case Schedule::ClusterSplitK:
-    emitOnce(tiles * grid.splitK, part);
+    emitOnce(tiles * parts, part);
     break;
   case Schedule::StreamK:
     emitStreamK();
@@ -170,15 +178,16 @@ Piece Scheduler::wholeTile(Val tile) {
 }
 
 Piece Scheduler::partOfTile(Val unit) {
-  int parts = grid.splitK;
-  Val tile = unit / parts, part = unit % parts;
+  Val tile = divideWithReciprocal(unit, reciprocalOfParts),
+      part = unit - tile * parts;
   Group group = groupOf(tile);
   Val steps = group.counts.steps;
+  Val each = divideWithReciprocal(steps, reciprocalOfParts);
   auto startOf = [&](Val part) {
-    return part * (steps / parts) + min(part, steps % parts);
+    return part * each + min(part, steps - each * parts);
   };
   return {group, tile,        startOf(part), startOf(part + 1),
-          tile,  unit - part, part,          e.index(parts)};
+          tile,  unit - part, part,          parts};
 }
 
 /// Ragged groups get blocks for as many tiles as they could have.
@@ -215,7 +224,7 @@ void Scheduler::emitStreamK() {
     Val start = streamsAll ? group.firstStep + (tile - group.firstTile) * steps
                            : tile * steps;
     Val firstBlock = start / stretch;
-    Val parts = divideUp(start + steps, stretch) - firstBlock;
+    Val sharers = divideUp(start + steps, stretch) - firstBlock;
     // At most one split tile starts in each block.
     return {group,
             tile,
@@ -224,7 +233,7 @@ void Scheduler::emitStreamK() {
             firstBlock,
             firstBlock * 2,
             block - firstBlock,
-            select(streams, parts, 1)};
+            select(streams, sharers, 1)};
   });
 }
 

@@ -88,6 +88,12 @@ Val gemm::divideUp(Term a, Term b) {
   return (b.value ? a + b - 1 : a + (b.number - 1)) / b;
 }
 
+Val gemm::divideWithReciprocal(Val a, Value reciprocal) {
+  Val wide = a.i32().i64(), both = (*Term(a).emitter)(reciprocal);
+  Val carry = wide * both.i32().i64() >> 32;
+  return ((wide * (both >> 32) + carry) >> 32).to(a.getType());
+}
+
 Val gemm::select(Val condition, Term ifTrue, Term ifFalse) {
   ifTrue.emitter = Term(condition).emitter;
   return binary<arith::SelectOp>(ifTrue, ifFalse, Value(condition));

@@ -593,6 +593,20 @@ def Gemm_SumInWorkspaceOp : Gemm_Op<"sum_in_workspace",
   }];
 }
 
+def Gemm_SplitCountOp : Gemm_Op<"split_count", [Pure]> {
+  let summary = "The parts that this launch splits each tile's K into";
+  let description = [{
+    It is the plan's `split_k`, unless a call shares the kernel with other sizes.
+    The `reciprocal` is 2⁶⁴ over it, rounded up, since a division would delay the first load.
+
+    ```mlir
+    %count, %reciprocal = gemm.split_count
+    ```
+  }];
+  let results = (outs Index:$count, I64:$reciprocal);
+  let assemblyFormat = "attr-dict";
+}
+
 def Gemm_SumInClusterOp : Gemm_Op<"sum_in_cluster",
     [AllTypesMatch<["partial", "total"]>]> {
   let summary = "Adds a cluster's partial sums through its shared memory";

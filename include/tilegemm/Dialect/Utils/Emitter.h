@@ -65,6 +65,9 @@ Val equal(Term a, Term b);
 Val min(Term a, Term b);
 Val max(Term a, Term b);
 Val divideUp(Term a, Term b);
+/// `a` has at most 32 bits. `reciprocal` is 2^64 over a divisor of at least 2,
+/// rounded up.
+Val divideWithReciprocal(Val a, mlir::Value reciprocal);
 /// Two numbers give an index.
 Val select(Val condition, Term ifTrue, Term ifFalse);
 
