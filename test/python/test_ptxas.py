@@ -11,6 +11,7 @@ from support import commands
 from support.atoms import each_atom, each_scaled_atom
 from support.backends import MAIN_LOOPS
 from support.layers import MICROSCALE_BLOCKS
+from support.machine_code import overwritten_operands
 from support.matrices import INPUT_TYPES, INTEGERS
 from tilegemm._weights import Weights
 
@@ -26,6 +27,10 @@ def assemble(folder, target, shape, dtype, layout, config="", flags="", spills=0
     assert not re.search("warning|performance", log, re.IGNORECASE), log
     text = ptx.read_text()
     assert re.search(rf"^\.target {target}\b", text, re.MULTILINE)
+    # The emulator has no registers, and a GPU shows such a race only now and then.
+    if re.search(r"wgmma\.mma_async.*}, {", text):
+        code = commands.run("nvdisasm", "-c", folder / "kernel.cubin").stdout
+        assert not overwritten_operands(code)
     return text
 
 
@@ -160,6 +165,27 @@ def test_quantised_experts(tmp_path, target, rows):
 )
 def test_quantised_plans_near_the_register_limit(tmp_path, target, shape, dtype, flags):
     assemble(tmp_path, target, shape, dtype, "nt", flags=f"--dynamic --weights {flags}")
+
+
+@pytest.mark.parametrize("activation", ["relu", "swiglu"])
+@pytest.mark.parametrize("tile", ["40x256x64", "96x256x64", "16x256x128"])
+def test_no_step_writes_the_registers_of_a_wgmma_in_flight(tmp_path, tile, activation):
+    flags = f"--dynamic --weights int4 --zero-point --group-size 32 --activation {activation}"
+    config = f"tile={tile},warps=1x8,schedule=persistent"
+    ptx = assemble(tmp_path, "sm_90a", "256x4096x4096", "f16", "nt", config, flags)
+    assert re.search(r"wgmma\.mma_async.*}, {", ptx)
+
+
+@pytest.mark.parametrize(("pending", "faults"), [(0, []), (1, ["LDS.64 R10, [R0]"])])
+def test_such_a_write_is_found(pending, faults):
+    lines = [
+        "LDS.64 R10, [R0]",
+        "HGMMA.64x8x16.F32 R24, R8, gdesc[UR4], R24, gsb0",
+        f"WARPGROUP.DEPBAR.LE gsb0, 0x{pending}",
+        "@P0 BRA `(.L_x_0)",
+    ]
+    code = ".L_x_0:\n" + "".join(f"  /*0010*/  {line} ;\n" for line in lines)
+    assert overwritten_operands(code) == faults
 
 
 def unset_int4(n, k):

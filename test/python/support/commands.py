@@ -17,6 +17,7 @@ def find(name):
     package = Path(tilegemm.__file__).parent
     folders = [package.parents[1] / "bin", os.environ["PATH"], "/usr/local/cuda/bin"]
     folders += ROOT.glob(".venv/lib/python*/site-packages/nvidia/*/bin")
+    folders += ROOT.glob(".venv/lib/python*/site-packages/triton/backends/nvidia/bin")
     if path := shutil.which(name, path=os.pathsep.join(map(str, folders))):
         return path
     pytest.fail(f"{name} is not on the path; run scripts/test.sh, which provides it")

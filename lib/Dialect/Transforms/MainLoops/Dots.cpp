@@ -58,34 +58,43 @@ static int depthOfLhs(DotOp dot) {
   return dequantizedDepth(cast<TileType>(lhs.getType()).getTiling());
 }
 
-/// Repeats the op that gives `tile`, for `depth` of its columns from `k` on.
-static Value dequantizeSlice(Emitter &e, Value tile, int k, int depth) {
+static TileType withDepth(Value tile, int depth) {
   auto whole = cast<TileType>(tile.getType());
-  auto type = e.getType<TileType>(whole.getRows(), depth,
-                                  whole.getElementType(), whole.getLayout());
-  if (auto join = tile.getDefiningOp<JoinOp>()) {
-    Value first = dequantizeSlice(e, join.getFirst(), k, depth);
-    return JoinOp::create(e, type, first,
-                          dequantizeSlice(e, join.getSecond(), k, depth));
+  return TileType::get(whole.getContext(), whole.getRows(), depth,
+                       whole.getElementType(), whole.getLayout());
+}
+
+/// Repeats the ops that dequantise `lhs`, or each half of it, for `depth` of
+/// its columns from `k` on.
+static Values dequantizePiece(Emitter &e, Value lhs, int k, int depth) {
+  Values halves;
+  for (DequantizeOp whole : makersOf<DequantizeOp>(lhs)) {
+    auto piece = cast<DequantizeOp>(e.clone(*whole));
+    piece.getResult().setType(withDepth(whole, depth));
+    piece.setOrigin(ArrayRef{0, k});
+    halves.push_back(piece);
   }
-  auto slice = cast<DequantizeOp>(e.clone(*tile.getDefiningOp()));
-  slice.getResult().setType(type);
-  slice.setOrigin(ArrayRef{0, k});
-  return slice;
+  return halves;
 }
 
 /// Calls `multiply` with each piece of the lhs, and where along K that begins
 /// and ends. A piece's codes are loaded before the one before it is multiplied.
 static void forEachLhs(Emitter &e, DotOp dot,
                        function_ref<void(Value, int, int)> multiply) {
-  int depth = depthOfLhs(dot), end = shapeOf(dot.getLhs().getType()).col;
+  Value lhs = dot.getLhs();
+  int depth = depthOfLhs(dot), end = shapeOf(lhs.getType()).col;
   if (depth == end)
-    return multiply(dot.getLhs(), 0, end);
-  Value next = dequantizeSlice(e, dot.getLhs(), 0, depth);
+    return multiply(lhs, 0, end);
+  Values next = dequantizePiece(e, lhs, 0, depth);
   for (int k = 0; k < end; k += depth) {
-    Value piece = next;
+    Values halves = next;
     if (k + depth < end)
-      next = dequantizeSlice(e, dot.getLhs(), k + depth, depth);
+      next = dequantizePiece(e, lhs, k + depth, depth);
+    // A piece's registers are written at its first use. Any earlier, the last
+    // step's wgmma might still be reading them.
+    Value piece = halves.front();
+    if (halves.size() > 1)
+      piece = JoinOp::create(e, withDepth(lhs, depth), piece, halves.back());
     multiply(piece, k, k + depth);
   }
 }
