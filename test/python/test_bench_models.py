@@ -93,3 +93,9 @@ def test_the_suite_runs_alone_and_only_if_named(words, names):
     assert select_workloads(arguments) == names
     assert select_cases(arguments) == select_layers(arguments) == []
     assert select_workloads(make_parser().parse_args([])) == []
+
+
+def test_a_host_that_slows_down_between_rounds_leaves_the_speed_alone():
+    theirs = compare_models._Outcome(rounds_ms=[22, 22, 33])
+    ours = compare_models._Outcome(rounds_ms=[20, 30, 30])
+    assert compare_models._speed(theirs, ours) == pytest.approx(1.1)

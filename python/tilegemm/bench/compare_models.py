@@ -34,6 +34,12 @@ class _Outcome:
         return statistics.median(self.rounds_ms) if self.rounds_ms else None
 
 
+def _speed(theirs: _Outcome, ours: _Outcome) -> float | None:
+    """Each round is compared with its own, since the host's speed may change between rounds."""
+    ratios = [peer / own for peer, own in zip(theirs.rounds_ms, ours.rounds_ms, strict=False)]
+    return statistics.median(ratios) if ratios else None
+
+
 def _error(found: Tensor, expected: Tensor) -> float:
     return float((found.float() - expected).norm() / expected.norm())
 
@@ -101,7 +107,8 @@ def compare_models(names: list[str], report: CsvReport) -> bool:
             _measure(models.build(name), theirs, ours)
         except Exception as reason:  # The compiler raises its own classes.
             all_right, error = False, first_line(reason)
-        figures: dict[str, object] = {"workload": name, "speed": speed_of(ours.ms, theirs.ms)}
+        speed, memory = _speed(theirs, ours), speed_of(theirs.peak_mb, ours.peak_mb)
+        figures: dict[str, object] = {"workload": name, "speed": speed}
         for prefix, own in ("torch", theirs), ("tilegemm", ours):
             figures[f"{prefix}_ms"] = own.ms
             figures[f"{prefix}_worst_ms"] = max(own.rounds_ms, default=None)
@@ -112,7 +119,6 @@ def compare_models(names: list[str], report: CsvReport) -> bool:
         report.write(figures | {"error": error})
         times = (column(own.ms, 10, 3) for own in (theirs, ours))
         errors = (column(own.errors.get("logits"), 10, 4) for own in (theirs, ours))
-        speed, memory = speed_of(ours.ms, theirs.ms), speed_of(theirs.peak_mb, ours.peak_mb)
         line = name.ljust(24), *times, column(speed, 8), *errors, column(memory, 10, 3)
         print("".join(line), error, flush=True)
         gc.collect()
