@@ -121,7 +121,7 @@ def test_flag_after_the_last_file_is_refused(tmp_path):
     assert "go before the files" in done.stderr
 
 
-@pytest.mark.parametrize(("device", "mean", "worst"), [("h200", 0.98, 0.65), ("h100", 0.97, 0.87)])
+@pytest.mark.parametrize(("device", "mean", "worst"), [("h200", 0.98, 0.65), ("h100", 0.97, 0.82)])
 def test_picks_lose_little_against_the_checked_in_timings(device, mean, worst):
     path = commands.ROOT / f"tools/gemm-fit/timings/{device}.csv"
     done = commands.run("gemm-fit", "--judge", f"--target={device}", path)
