@@ -48,10 +48,6 @@ struct Enumerator {
   MainLoop loop;
 
   /// Up to far more than can be launched, so that multiples do not overflow.
-  int64_t tilesOf(const Plan &plan) const {
-    return std::llround(
-        std::min(expectedWork(problem, plan.grid).tiles, 0x1p32));
-  }
   std::vector<int64_t> sizesAlong(int64_t extent, int64_t unit,
                                   std::vector<int64_t> sizes) const;
   std::vector<Shape> tiles() const;
@@ -258,8 +254,7 @@ std::vector<int> Enumerator::splits(const Plan &plan, Schedule schedule) const {
   if (schedule != Schedule::SplitK && schedule != Schedule::ClusterSplitK)
     return {1};
 
-  std::vector<int> counts =
-      usefulSplits(plan, tilesOf(plan), problem.shape.k, target);
+  std::vector<int> counts = usefulSplits(plan, problem, target);
   if (counts.empty() && pins.schedule)
     counts.push_back(2);
   return counts;
@@ -406,16 +401,18 @@ void Enumerator::chooseRing(Plan plan) {
     if (!legality.settleRing(problem, plan))
       continue;
     const WorkGrid &grid = plan.grid;
-    bool streamsNothing = grid.schedule == Schedule::StreamK &&
-                          ((!isRagged(grid.grouping) &&
-                            tilesOf(plan) % grid.residentBlocks == 0) ||
-                           problem.shape.k <= kMinStreamedSteps * grid.tile.k);
+    bool streamsNothing =
+        grid.schedule == Schedule::StreamK &&
+        ((!isRagged(grid.grouping) &&
+          expectedTiles(problem, plan.grid) % grid.residentBlocks == 0) ||
+         problem.shape.k <= kMinStreamedSteps * grid.tile.k);
     if (!pins.schedule &&
         (streamsNothing || !keepsSmsFree(plan, problem, target)))
       continue;
     // Blocks that start early crowd the first SMs to have room. That shows
     // after a repack, and with wide types, whose time is the fullest SM's.
-    int64_t units = tilesOf(plan) * grid.clusterM * grid.clusterN * grid.splitK;
+    int64_t units = expectedTiles(problem, plan.grid) * grid.clusterM *
+                    grid.clusterN * grid.splitK;
     bool isWide = bitsOf(atom.a) >= 32 && !atom.isVector();
     bool wouldCrowd = isWide ? plan.blocksPerSm > 1
                              : plan.loadsEitherBy(Load::Repack) &&

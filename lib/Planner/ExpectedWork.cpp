@@ -47,3 +47,7 @@ int64_t tilegemm::rowsPerGroup(const Problem &problem) {
   int64_t mean = ceilDiv(problem.shape.m, std::max<int64_t>(problem.groups, 1));
   return hasRowForEachGroup(problem) ? 1 : std::min(2 * mean, problem.shape.m);
 }
+
+int64_t tilegemm::expectedTiles(const Problem &problem, const WorkGrid &grid) {
+  return std::llround(std::min(expectedWork(problem, grid).tiles, 0x1p32));
+}

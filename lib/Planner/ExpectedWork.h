@@ -28,6 +28,9 @@ bool hasRowForEachGroup(const Problem &problem);
 /// The M of a typical group, or kDynamic.
 int64_t rowsPerGroup(const Problem &problem);
 
+/// The tiles of expectedWork, capped so that the count can be multiplied.
+int64_t expectedTiles(const Problem &problem, const WorkGrid &grid);
+
 } // namespace tilegemm
 
 #endif // TILEGEMM_LIB_PLANNER_EXPECTEDWORK_H

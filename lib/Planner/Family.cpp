@@ -295,8 +295,7 @@ static bool isLayer(const Problem &problem) {
   };
   return isWidth(problem.shape.n) && isWidth(problem.shape.k) &&
          problem.grouping == Grouping::None && hasPlainOperands(problem) &&
-         problem.a.major == Major::Row && isAligned(problem.a) &&
-         isAligned(problem.b) && isAligned(problem.c);
+         problem.a.major == Major::Row && alignedMatrices(problem) == 3;
 }
 
 /// Palettes are never removed, and are no more than the kernels that they lead
@@ -314,9 +313,9 @@ static const Palette &paletteFor(Problem problem, const Target &target,
 
   Region region =
       regionOf(shapeOfGroup({problem.shape, problem.groups}, problem.grouping));
-  if (isLayer(problem) && region == Region::FewRows)
+  if (region == Region::FewRows && isLayer(problem))
     region = Region::LayerOfFewRows;
-  if (isLayer(problem) && region == Region::Large)
+  else if (region == Region::Large && isLayer(problem))
     region = Region::Layer;
   bool hasRowForEach = hasRowForEachGroup(problem);
   problem.groups = static_cast<int64_t>(

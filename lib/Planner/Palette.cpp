@@ -3,7 +3,6 @@
 #include "Palette.h"
 
 #include "Candidates.h"
-#include "ExpectedWork.h"
 #include "SplitCounts.h"
 #include "tilegemm/Planner/CostModel.h"
 #include "tilegemm/Support/Parallel.h"
@@ -40,8 +39,7 @@ Palette::Run Palette::fastestRun(const Plan &plan, const Problem &problem,
     consider(plan);
     return fastest;
   }
-  auto tiles = std::llround(expectedWork(oriented, plan.grid).tiles);
-  for (int count : usefulSplits(plan, tiles, problem.shape.k, target))
+  for (int count : usefulSplits(plan, oriented, target))
     if (hasRoomToSplit(plan, count, target))
       consider(withSplit(plan, count));
   return fastest;

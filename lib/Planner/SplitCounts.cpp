@@ -3,6 +3,7 @@
 #include "SplitCounts.h"
 
 #include "Candidates.h"
+#include "ExpectedWork.h"
 
 using namespace tilegemm;
 
@@ -30,10 +31,11 @@ Plan tilegemm::withRoomToSplit(const Plan &plan, const Problem &problem,
   return plan;
 }
 
-std::vector<int> tilegemm::usefulSplits(const Plan &plan, int64_t tiles,
-                                        int64_t k, const Target &target) {
-  int64_t steps = ceilDiv(k, plan.grid.tile.k);
-  tiles = std::max<int64_t>(tiles, 1);
+std::vector<int> tilegemm::usefulSplits(const Plan &plan,
+                                        const Problem &problem,
+                                        const Target &target) {
+  int64_t steps = ceilDiv(problem.shape.k, plan.grid.tile.k);
+  int64_t tiles = std::max<int64_t>(expectedTiles(problem, plan.grid), 1);
   int64_t mostBlocks =
       int64_t{plan.tiling.atom->isVector() ? 16 : 4} * target.smCount;
   std::vector<int> counts;

@@ -20,9 +20,9 @@ Plan withRoomToSplit(const Plan &plan, const Problem &problem,
 /// Whether the kernel of `plan` can be launched with `count` parts.
 bool hasRoomToSplit(const Plan &plan, int count, const Target &target);
 
-/// The numbers of parts that may be the fastest for so many of the plan's
-/// tiles.
-std::vector<int> usefulSplits(const Plan &plan, int64_t tiles, int64_t k,
+/// The numbers of parts that may be the fastest for `problem`, which is in the
+/// plan's orientation.
+std::vector<int> usefulSplits(const Plan &plan, const Problem &problem,
                               const Target &target);
 
 } // namespace tilegemm
