@@ -131,6 +131,15 @@ def test_picks_lose_little_against_the_checked_in_timings(device, mean, worst):
     assert float(speeds[2]) >= worst, done.stderr
 
 
+def test_the_kernels_that_calls_run_lose_little_on_unseen_shapes():
+    path = commands.ROOT / "tools/gemm-fit/timings/h100.csv"
+    report = commands.run("gemm-fit", "--judge", "--target=h100", path).stdout
+    found = re.search(r"(\d+) have a time .* is ([\d.]+) on average, and ([\d.]+) at worst", report)
+    assert int(found[1]) == 80, "calls run other kernels now; time the candidates again"
+    assert float(found[2]) >= 0.94, report
+    assert float(found[3]) >= 0.78, report
+
+
 def test_judging_shows_a_pick_that_was_slower(tmp_path):
     first, second = (timing(256, config=f"split_k={parts}") for parts in (1, 2))
     first[-1], second[-1] = (20, 10) if first[-1] < second[-1] else (10, 20)
