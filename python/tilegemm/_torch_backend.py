@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from torch._inductor import config, decomposition, ir, lowering, select_algorith
 from torch._inductor.compile_fx import compile_fx
 from torch._inductor.custom_graph_pass import CustomGraphPass, get_hash_for_files
 
-from tilegemm import _torch_fused, _torch_ops, _torch_rewrite
+from tilegemm import _torch_fused, _torch_ops, _torch_rewrite, _torch_router
 from tilegemm._torch_enable import checked_options
 
 # The entries of `options` that are not Inductor's.
@@ -100,15 +101,20 @@ def _lower_plain(
     )
 
 
-def _lower_fused(tensors: list[Any], kernel: str) -> Any:
+def _call_directly(operator: Any, name: str, function: Callable[..., Any]) -> None:
     """As Inductor calls any operator, but without the dispatcher, which doubles the host's time."""
-    results = ir.FallbackKernel.create(_torch_fused.fused, tensors, kernel)
-    (call,) = results[0].inputs
-    call.python_kernel_name = "extern_kernels.tilegemm_fused"
-    return [ir.TensorBox.create(own) for own in results]
+
+    def lower(*arguments: Any) -> Any:
+        results = ir.FallbackKernel.create(operator, *arguments)
+        (call,) = results[0].inputs
+        call.python_kernel_name = f"extern_kernels.{name}"
+        return [ir.TensorBox.create(own) for own in results]
+
+    setattr(select_algorithm.extern_kernels, name, function)
+    lowering.register_lowering(operator, type_promotion_kind=None)(lower)
 
 
 select_algorithm.extern_kernels.tilegemm = _torch_fused.multiply
-select_algorithm.extern_kernels.tilegemm_fused = _torch_fused.run_fused
-lowering.register_lowering(_torch_fused.fused, type_promotion_kind=None)(_lower_fused)
 lowering.register_lowering(_torch_fused.plain, type_promotion_kind=None)(_lower_plain)
+_call_directly(_torch_fused.fused, "tilegemm_fused", _torch_fused.run_fused)
+_call_directly(_torch_router.top_k, "tilegemm_top_k", _torch_router.run_top_k)

@@ -223,18 +223,18 @@ def _empty_fused(tensors: list[Tensor], text: str) -> list[Tensor]:
 _library = torch.library.Library("tilegemm", "FRAGMENT")
 
 
-def _define(name: str, schema: str, run: Any, fake: Any) -> Any:
+def define(name: str, schema: str, run: Any, fake: Any) -> Any:
     _library.define(name + schema, tags=[torch.Tag.flexible_layout])
     _library.impl(name, run, "CompositeExplicitAutograd")
     torch.library.register_fake(f"tilegemm::{name}", fake, lib=_library)
     return getattr(torch.ops.tilegemm, name).default
 
 
-plain = _define(
+plain = define(
     "_plain",
     "(Tensor[] tensors, ScalarType dtype, str operator, str options, float alpha, float beta) "
     "-> Tensor",
     _run_plain,
     _empty_plain,
 )
-fused = _define("_fused", "(Tensor[] tensors, str kernel) -> Tensor[]", run_fused, _empty_fused)
+fused = define("_fused", "(Tensor[] tensors, str kernel) -> Tensor[]", run_fused, _empty_fused)

@@ -57,6 +57,26 @@ def same(x: Any, y: Any) -> bool:
     return bool(statically_known_true(x == y))
 
 
+def call(target: Any, *arguments: Any) -> Node:
+    """Adds a node at the graph's insertion point, with its fake value."""
+    values = torch.fx.map_arg(arguments, value)
+    first = arguments[0][0] if isinstance(arguments[0], list) else arguments[0]
+    node = first.graph.call_function(target, arguments)
+    with torch._guards.detect_fake_mode(values):
+        node.meta["val"] = target(*values)
+    return node
+
+
+def erase(node: Node) -> None:
+    """Erases it if it is unused, and then whatever only it used."""
+    pending = [node]
+    while pending:
+        own = pending.pop()
+        if own.op == "call_function" and not (own.users or own._erased or own.is_impure()):
+            pending += own.all_input_nodes
+            own.graph.erase_node(own)
+
+
 def is_view(node: Node) -> bool:
     return node.target in (*RESHAPES, operator.getitem) or getattr(node.target, "is_view", False)
 

@@ -11,10 +11,20 @@ from torch._inductor import config
 from torch._inductor.pattern_matcher import is_mutation_op
 from torch.fx import Graph, Node
 
-from tilegemm import _torch_fused, _torch_graph, _torch_ops
+from tilegemm import _torch_fused, _torch_graph, _torch_ops, _torch_router
 from tilegemm._torch_epilogue import Epilogue, Search
 from tilegemm._torch_fused import Fused
-from tilegemm._torch_graph import RESHAPES, Norm, Product, reads_memory, real_users, static, value
+from tilegemm._torch_graph import (
+    RESHAPES,
+    Norm,
+    Product,
+    call,
+    erase,
+    reads_memory,
+    real_users,
+    static,
+    value,
+)
 from tilegemm._torch_pointwise import CAST, FLOATS, Body, Operand, Value, constant_of, dtype_of
 from tilegemm._types import parse_dtype
 from tilegemm._weights import Weights
@@ -35,26 +45,7 @@ def rewrite(graph: Graph, keywords: dict[str, Any]) -> None:
         fusions = _fusions(product, mutations, own) if _can_fuse(product) else []
         if not any(fusion.apply(options) for fusion in fusions) and product.weights is None:
             _make_plain(product, options)
-
-
-def _call(target: Any, *arguments: Any) -> Node:
-    """Adds a node at the graph's insertion point, with its fake value."""
-    values = torch.fx.map_arg(arguments, value)
-    first = arguments[0][0] if isinstance(arguments[0], list) else arguments[0]
-    node = first.graph.call_function(target, arguments)
-    with torch._guards.detect_fake_mode(values):
-        node.meta["val"] = target(*values)
-    return node
-
-
-def _erase(node: Node) -> None:
-    """Erases it if it is unused, and then whatever only it used."""
-    pending = [node]
-    while pending:
-        own = pending.pop()
-        if own.op == "call_function" and not (own.users or own._erased or own.is_impure()):
-            pending += own.all_input_nodes
-            own.graph.erase_node(own)
+    _torch_router.rewrite(graph, keywords)
 
 
 def _make_plain(product: Product, options: str) -> None:
@@ -67,9 +58,9 @@ def _make_plain(product: Product, options: str) -> None:
     tensors = [own for own in given if own is not None]
     facts = dtype_of(result), product.operator, options, float(product.alpha), float(product.beta)
     with result.graph.inserting_before(product.node):
-        result.replace_all_uses_with(_call(_torch_fused.plain, tensors, *facts))
+        result.replace_all_uses_with(call(_torch_fused.plain, tensors, *facts))
     _log.debug("%s is a plain product", product.node)
-    _erase(result)
+    erase(result)
 
 
 def _can_fuse(product: Product) -> bool:
@@ -156,18 +147,18 @@ class _Fusion:
             except ValueError as error:
                 _log.info("%s is not fused with %s: %s", self._sums, epilogue.members, error)
                 for node in nodes:
-                    _erase(node)
+                    erase(node)
                 return False
-            results = _call(_torch_fused.fused, nodes, str(kernel))
-            matrices = [_call(operator.getitem, results, i) for i in range(len(stored))]
+            results = call(_torch_fused.fused, nodes, str(kernel))
+            matrices = [call(operator.getitem, results, i) for i in range(len(stored))]
             for node in epilogue.results:
                 matrix = matrices[stored.index(self._search.unshaped(node))]
                 sizes = self._sizes_of(node)
-                new = matrix if sizes is None else _call(aten.reshape.default, matrix, sizes)
+                new = matrix if sizes is None else call(aten.reshape.default, matrix, sizes)
                 node.replace_all_uses_with(new, lambda user: user not in epilogue.members)
         _log.debug("one kernel has %s%s", "a norm and " * bool(self._norm), epilogue.members)
         for node in reversed(epilogue.members):
-            _erase(node)
+            erase(node)
         return True
 
     def _sizes_of(self, node: Node) -> list[Any] | None:
@@ -222,12 +213,12 @@ class _Fusion:
         span = index * self._n, (index + 1) * self._n
         addend = product.addend
         if addend is not None and static(value(addend).shape[0]) != 1:
-            addend = _call(aten.slice.Tensor, addend, 0, *span)
-        return replace(product, b=_call(aten.slice.Tensor, product.b, 1, *span), addend=addend)
+            addend = call(aten.slice.Tensor, addend, 0, *span)
+        return replace(product, b=call(aten.slice.Tensor, product.b, 1, *span), addend=addend)
 
     def _add(self, role: str, node: Node, shape: list[int | None]) -> None:
         if value(node).dim() != 2 or static(value(node).shape[1]) != shape[1]:
-            node = _call(aten.reshape.default, node, [-1, shape[1]])
+            node = call(aten.reshape.default, node, [-1, shape[1]])
         self._tensors.append((role, node, shape))
 
     def _region(self, halves: list[Product], stored: list[Node], body: Body) -> str:
