@@ -365,9 +365,12 @@ int Legality::blocksPerSm(const Plan &plan) const {
                          : atom.isVector()  ? 16
                                             : 4});
   // The estimate is rough, and the kernel is held to its share: leave slack.
-  int registers = std::min(plan.registers + workLoopRegisters(plan) +
-                               (atom.isVector() ? 8 : 24),
-                           255);
+  int registers = plan.registers + workLoopRegisters(plan);
+  if (!arch.spillsEarly())
+    registers += atom.isVector() ? 8 : 24;
+  else
+    registers += atom.kind == AtomKind::Vector ? registers * 3 / 2 : 40;
+  registers = std::min(registers, 255);
   if (plan.copiesThroughRegisters() && !atom.isVector())
     registers = std::max(registers, 128);
   while (blocks > 1 && registersPerThread(blocks * plan.threads) < registers)

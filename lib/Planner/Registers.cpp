@@ -131,13 +131,27 @@ static bool widensFp8(const Staging &staging) {
 
 static int marginOfTcgen05(const Plan &plan, bool hasEpilogueInputs) {
   // ptxas loads partial sums while accumulators still come from tensor memory.
-  int margin = plan.grid.usesWorkspace() ? 32 : 8;
+  int margin = plan.grid.usesWorkspace() ? 32 + 16 * hasEpilogueInputs : 8;
   // Any epilogue of such a result is in f64. With inputs, ptxas widens all sums
   // at once.
   if (plan.result.matrix.type == ElementType::S32)
     margin += hasEpilogueInputs ? 2 * accumulatorRegisters(plan.tiling) : 16;
   if (hasEpilogueInputs)
     margin += plan.result.method == CopyMethod::Tma ? 8 : 32;
+  return margin;
+}
+
+/// What ptxas needs around mma.sync for Blackwell, beyond what it does for the
+/// GPUs before it.
+static int marginOnBlackwell(const Plan &plan, bool hasEpilogueInputs) {
+  // It widens all sums to f64 at once.
+  bool widens =
+      hasEpilogueInputs && plan.result.matrix.type == ElementType::S32;
+  int margin = widens ? accumulatorRegisters(plan.tiling) : 0;
+  // It starts on the next step's copies before it has finished with these.
+  for (const Staging *staging : {&plan.lhs, &plan.rhs})
+    if (staging->method == CopyMethod::Registers)
+      margin += copyRegisters(*staging, plan.tiling.threads());
   return margin;
 }
 
@@ -156,11 +170,15 @@ static bool overloadsProducer(const Plan &plan) {
 bool tilegemm::risksSpills(const Plan &plan, const Arch &arch,
                            bool hasEpilogueInputs) {
   const WarpTiling &tiling = plan.tiling;
-  // ptxas dequantises several rows at once.
-  if (tiling.atom->isVector())
-    return tiling.atom->isVectorMma() &&
-           (plan.registers + workLoopRegisters(plan)) * 4 / 3 >
-               registersPerThread(kWarpSize);
+  // ptxas works on several rows at once if it dequantises them, and for
+  // Blackwell it always does.
+  if (tiling.atom->isVector()) {
+    int registers = plan.registers + workLoopRegisters(plan);
+    if (tiling.atom->isVectorMma())
+      return registers * 4 / 3 > registersPerThread(kWarpSize);
+    return arch.spillsEarly() &&
+           registers * 5 / 3 > registersPerThread(kWarpSize);
+  }
   // Dequantising spills close to the most that any thread can have, and close
   // to its own share with many rows for each warp, or beside a producer that
   // gathers.
@@ -201,6 +219,8 @@ bool tilegemm::risksSpills(const Plan &plan, const Arch &arch,
       (result == ElementType::S32 || result == ElementType::F64 ||
        plan.result.load == Load::Realign))
     margin += 24;
+  if (arch.spillsEarly())
+    margin += marginOnBlackwell(plan, hasEpilogueInputs);
   bool takesFromProducer = arch.feedsMmaByTma && plan.blocksPerSm == 1;
   return plan.registers + workLoopRegisters(plan) + margin >
          (takesFromProducer

@@ -342,3 +342,20 @@ def test_tma_names_only_the_blocks_own_memory(tmp_path, target):
     ptx = assemble(tmp_path, target, "4096x4096x4096", "bf16", "nt", "main_loop=warp_specialized")
     assert "cp.async.bulk.tensor.2d.shared::cta.global" in ptx
     assert "shared::cluster" not in ptx
+
+
+@pytest.mark.parametrize(
+    ("target", "shape", "dtype", "layout", "flags"),
+    [
+        ("sm_100f", "3308x9152x96", "s8", "nt", "--alpha 2 --beta 1"),
+        ("sm_100f", "973x2528x160", "s8", "tt", "--alpha 2 --beta 1 --dynamic"),
+        ("sm_120f", "5732x2871x167", "bf16", "nt", "--batch 4"),
+        ("sm_120f", "11x535x2549", "s8", "nt", "--scales row --dynamic"),
+        ("sm_120f", "7x47x240", "s8", "tn", "--m-groups 8 --dynamic"),
+        ("sm_120f", "8x41x4519", "s8", "tn", "--batch 4 --dynamic"),
+        ("sm_100a", "3394x256x9120", "tf32", "tt", "--bias column --dynamic"),
+        ("sm_100a", "5x497x48", "f32", "nn", "--with residual --dynamic"),
+    ],
+)
+def test_blackwell_plans_near_the_register_limit(tmp_path, target, shape, dtype, layout, flags):
+    assemble(tmp_path, target, shape, dtype, layout, flags=flags)

@@ -61,6 +61,8 @@ struct Arch {
   /// Whether it has TMA, and lets warps hand each other registers.
   bool hasWarpSpecialization() const { return !isPortable(); }
   bool hasDependentLaunch() const { return version >= 90; }
+  /// Whether ptxas keeps more values live for it than it does up to Hopper.
+  bool spillsEarly() const { return version >= 100; }
 
   /// Whether all later GPUs run its PTX. An `a` stands for one chip, and an `f`
   /// for the later chips of its family too.
