@@ -75,6 +75,11 @@ def test_flags(target, flags):
     assert_passes("--target", target, *SMALL.split(), *flags.split())
 
 
+@pytest.mark.parametrize("alpha", [1, 4])
+def test_check_allows_for_a_gate_in_its_negative_tail(alpha):
+    assert_passes("--shape=256x512x64", "--activation=geglu", f"--alpha={alpha}")
+
+
 @pytest.mark.parametrize("target", MAIN_LOOPS)
 @pytest.mark.parametrize("name", ["indices", "norm"])
 def test_sources(target, name):

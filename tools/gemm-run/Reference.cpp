@@ -208,6 +208,13 @@ Result<Bounds> Reference::throughEpilogue(std::vector<double> values,
   // The function may turn between the samples, as |x| does at zero. And the GPU
   // may fuse two ops, and so round less often than the reference.
   double slack = high - low + 0x1p-20 * (size + 1);
+  // In its negative tail, an activation errs by a share of what it gives in the
+  // positive one. The second half multiplies both.
+  if (up) {
+    TILEGEMM_TRY(take(-sum.low, upSum.low));
+    if (std::isfinite(samples.back()))
+      slack += 0x1p-20 * std::abs(samples.back());
+  }
   if (ElementType type = result.spec.traits.type;
       !isInteger(type) && bitsOf(type) > 8)
     slack += 2 * epsilonOf(type) * size;
