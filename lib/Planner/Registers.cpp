@@ -141,13 +141,17 @@ static int marginOfTcgen05(const Plan &plan, bool hasEpilogueInputs) {
   return margin;
 }
 
-/// What ptxas needs around mma.sync for Blackwell, beyond what it does for the
-/// GPUs before it.
+/// What ptxas needs around mma.sync or FMAs for Blackwell, beyond what it does
+/// for the GPUs before it.
 static int marginOnBlackwell(const Plan &plan, bool hasEpilogueInputs) {
   // It widens all sums to f64 at once.
   bool widens =
       hasEpilogueInputs && plan.result.matrix.type == ElementType::S32;
-  int margin = widens ? accumulatorRegisters(plan.tiling) : 0;
+  int sums = accumulatorRegisters(plan.tiling), margin = widens ? sums : 0;
+  // It works out the addresses of an epilogue's inputs early, and a large FMA
+  // tile gives each thread many rows.
+  if (hasEpilogueInputs)
+    margin += !plan.tiling.atom->usesTensorCores() && sums > 64 ? 32 : 8;
   // It starts on the next step's copies before it has finished with these.
   for (const Staging *staging : {&plan.lhs, &plan.rhs})
     if (staging->method == CopyMethod::Registers)
@@ -164,6 +168,13 @@ static bool overloadsProducer(const Plan &plan) {
   };
   return plan.tiling.warps.size() > kWarpgroupWarps &&
          (transposesCodes(plan.lhs) || transposesCodes(plan.rhs));
+}
+
+/// Three warpgroups of consumers leave the producer too few registers to follow
+/// a share of stream-K.
+static bool starvesStreamK(const Plan &plan) {
+  return plan.hasProducer() && plan.grid.schedule == Schedule::StreamK &&
+         shareRegisters(plan.tiling, plan.copiesByThreads()).producer < 40;
 }
 
 // The margins are set by what ptxas 13.0 reports for plans drawn at random.
@@ -219,8 +230,11 @@ bool tilegemm::risksSpills(const Plan &plan, const Arch &arch,
       (result == ElementType::S32 || result == ElementType::F64 ||
        plan.result.load == Load::Realign))
     margin += 24;
-  if (arch.spillsEarly())
+  if (arch.spillsEarly()) {
+    if (starvesStreamK(plan))
+      return true;
     margin += marginOnBlackwell(plan, hasEpilogueInputs);
+  }
   bool takesFromProducer = arch.feedsMmaByTma && plan.blocksPerSm == 1;
   return plan.registers + workLoopRegisters(plan) + margin >
          (takesFromProducer

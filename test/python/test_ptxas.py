@@ -355,6 +355,11 @@ def test_tma_names_only_the_blocks_own_memory(tmp_path, target):
         ("sm_120f", "8x41x4519", "s8", "tn", "--batch 4 --dynamic"),
         ("sm_100a", "3394x256x9120", "tf32", "tt", "--bias column --dynamic"),
         ("sm_100a", "5x497x48", "f32", "nn", "--with residual --dynamic"),
+        ("sm_120f", "5584x5808x96", "e4m3", "tt", "--alpha 2 --beta 1 --dynamic"),
+        ("sm_100f", "5536x6144x20", "f32", "nt", "--bias column --dynamic"),
+        ("sm_120f", "2592x615x16", "f32", "tt", "--batch 4 --alpha 2 --beta 1"),
+        ("sm_100", "10368x1696x37", "bf16", "nn", "--bias column"),
+        ("sm_120a", "11136x8480x10512", "f64", "tn", "--bias column --dynamic"),
     ],
 )
 def test_blackwell_plans_near_the_register_limit(tmp_path, target, shape, dtype, layout, flags):
