@@ -117,11 +117,11 @@ KernelFlags::KernelFlags()
       target("target", cl::value_desc("name"), cl::desc(targetHelp())),
       smCount("sm-count", cl::value_desc("count"),
               cl::desc("The SMs to plan for and to use")),
-      config(
-          "config", cl::value_desc("pins"),
-          cl::desc("Any of atom, tile, warps, stages, cluster, split_k, "
-                   "schedule, swap,\nmain_loop, pdl, load_a and load_b, as in "
-                   "tile=128x128x64,stages=3")),
+      config("config", cl::value_desc("pins"),
+             cl::desc("Any of atom, tile, warps, stages, cluster, split_k, "
+                      "schedule, swap,\nmain_loop, pdl, load_a, load_b and "
+                      "batch_invariant, as in\n"
+                      "tile=128x128x64,stages=3")),
       tuning("tuning", cl::value_desc("file"),
              cl::desc("A file of configs that gemm-run --tune has found")),
       strict("strict",

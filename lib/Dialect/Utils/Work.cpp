@@ -6,7 +6,6 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
-#include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -205,14 +204,4 @@ std::pair<Value, int> gemm::groupCounter(KernelOp kernel, Grouping grouping) {
     return {kernel.getArgumentFor(Part::C), 0};
   Value offsets = kernel.getArgumentFor(Part::Offsets);
   return {offsets ? offsets : kernel.getArgumentFor(Part::Counts), 1};
-}
-
-Value gemm::cloneView(OpBuilder &builder, Value matrix, ForEachWorkOp from,
-                      ForEachWorkOp to) {
-  auto member = matrix.getDefiningOp<MemberOp>();
-  if (!member)
-    return matrix;
-  IRMapping mapping;
-  mapping.map(from.getGroup(), to.getGroup());
-  return builder.clone(*member, mapping)->getResult(0);
 }

@@ -64,10 +64,6 @@ int knownDivisor(mlir::Value index);
 /// The memref is null if the kernel lacks it.
 std::pair<mlir::Value, int> groupCounter(KernelOp kernel, Grouping grouping);
 
-/// What `matrix` is to the body of `from`, for that of the new loop `to`.
-mlir::Value cloneView(mlir::OpBuilder &builder, mlir::Value matrix,
-                      ForEachWorkOp from, ForEachWorkOp to);
-
 /// The constant or the argument's size that `bound` is, if it is either.
 std::optional<Extent> extentOf(mlir::Value bound);
 
