@@ -13,6 +13,8 @@ CONFIGS = {
     "sm_86": ("sm_86", ""),
     "sm_90a": ("sm_90a", ""),
     "sm_90a-mma": ("sm_90a", "main_loop=warp_specialized,atom=mma"),
+    "sm_100f": ("sm_100f", ""),
+    "sm_120f-tma": ("sm_120f", "main_loop=warp_specialized"),
 }
 # Keywords of `generate`, and the step between the seeds that also run with them.
 FEATURES = [(["dequantizes"], 4), (["indexes"], 3), (["dequantizes", "indexes"], 16)]
