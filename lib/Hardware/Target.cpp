@@ -103,6 +103,12 @@ const Arch *tilegemm::optInArchFor(int gpuVersion) {
   return nullptr;
 }
 
+std::string tilegemm::describeOptIn(const Arch &arch) {
+  return concat("on a GPU of compute capability ", arch.version / 10, ".",
+                arch.name.ends_with('f') ? "x" : concat(arch.version % 10),
+                ", the target ", arch.name);
+}
+
 bool tilegemm::isNativeTarget(std::string_view name) {
   return normalizeName(name) == "native";
 }

@@ -47,11 +47,69 @@ static bool isNarrow(const Shape &shape, int most) {
 }
 
 /// Accumulators in tensor memory are out of the threads' reach until K ends,
-/// and both operands must be in shared memory.
-static bool suitsTensorMemory(const Problem &problem, const Config &pins) {
-  return !problem.program && !problem.hasBlockScales &&
-         !problem.isQuantized() && !problem.norm &&
-         pins.loadA != Load::Packed && pins.loadB != Load::Packed;
+/// and both operands must be in shared memory. Returns what rules them out, if
+/// anything does.
+static std::string_view obstacleToTensorMemory(const Problem &problem,
+                                               const Config &pins) {
+  if (problem.program)
+    return "a general kernel";
+  if (problem.hasBlockScales)
+    return "block scales";
+  if (problem.isQuantized())
+    return "quantised weights";
+  if (problem.norm)
+    return "a norm";
+  if (pins.loadA == Load::Packed || pins.loadB == Load::Packed)
+    return "a packed operand";
+  return "";
+}
+
+static bool suitsTypes(const Atom &atom, const Problem &problem) {
+  if (atom.accumulator != problem.accumulator)
+    return false;
+  if (problem.microscales)
+    return suitsMicroscales(atom, problem);
+  auto [a, b] = multipliedTypes(problem.a.type, problem.b.type);
+  return !atom.scale && holdsExactly(atom.a, a) && holdsExactly(atom.b, b);
+}
+
+static bool suits(const Atom &atom, const Problem &problem,
+                  const Config &pins) {
+  return suitsTypes(atom, problem) &&
+         (!atom.usesTensorMemory() ||
+          obstacleToTensorMemory(problem, pins).empty());
+}
+
+/// The target to opt into on the GPUs of `arch` that has `atom`, if any has.
+static const Arch *optInArchWith(const Atom &atom, const Arch &arch) {
+  for (const Arch &other : allArchs())
+    if (other.isOptIn && other.version == arch.version && atom.existsOn(other))
+      return &other;
+  return nullptr;
+}
+
+/// The error for a pinned atom that is none of the `usable` ones.
+static Error lacksAtom(const Problem &problem, const Arch &arch,
+                       const Config &pins,
+                       std::span<const Atom *const> usable) {
+  std::string obstacle, elsewhere;
+  if (problem.accumulator == ElementType::F16)
+    obstacle = " with sums in f16";
+  for (const Atom &atom : allAtoms()) {
+    if (!isNamed(atom, *pins.atom) || !suitsTypes(atom, problem))
+      continue;
+    if (!suits(atom, problem, pins))
+      obstacle = concat(" with ", obstacleToTensorMemory(problem, pins));
+    else if (const Arch *own = optInArchWith(atom, arch))
+      elsewhere = concat(" or, ", describeOptIn(*own));
+  }
+  std::set<std::string> names;
+  for (const Atom *atom : usable)
+    names.insert(atom->name());
+  return makeError(arch.name, " has no atom '", *pins.atom, "' for ",
+                   nameOf(problem.a.type), " by ", nameOf(problem.b.type),
+                   obstacle, "; use one of ",
+                   commaSeparated(names, std::identity()), elsewhere);
 }
 
 Result<std::vector<const Atom *>> tilegemm::selectAtoms(const Problem &problem,
@@ -65,23 +123,16 @@ Result<std::vector<const Atom *>> tilegemm::selectAtoms(const Problem &problem,
   std::tie(a, b) = multipliedTypes(a, b);
   std::vector<const Atom *> atoms;
   for (const Atom &atom : allAtoms())
-    if (atom.existsOn(arch) && atom.accumulator == problem.accumulator &&
-        (!atom.usesTensorMemory() || suitsTensorMemory(problem, pins)) &&
-        (problem.microscales ? suitsMicroscales(atom, problem)
-                             : !atom.scale && holdsExactly(atom.a, a) &&
-                                   holdsExactly(atom.b, b)))
+    if (atom.existsOn(arch) && suits(atom, problem, pins))
       atoms.push_back(&atom);
 
   if (pins.atom) {
-    std::set<std::string> names;
-    for (const Atom *atom : atoms)
-      names.insert(atom->name());
-    std::erase_if(
-        atoms, [&](const Atom *atom) { return !isNamed(*atom, *pins.atom); });
-    if (atoms.empty())
-      return makeError(arch.name, " has no atom '", *pins.atom, "' for ",
-                       nameOf(problem.a.type), " by ", nameOf(problem.b.type),
-                       "; use one of ", commaSeparated(names, std::identity()));
+    auto isOther = [&](const Atom *atom) {
+      return !isNamed(*atom, *pins.atom);
+    };
+    if (std::ranges::all_of(atoms, isOther))
+      return lacksAtom(problem, arch, pins, atoms);
+    std::erase_if(atoms, isOther);
   }
 
   auto missesMainLoop = [&](const Atom *atom) {
@@ -151,16 +202,14 @@ std::vector<const Atom *> tilegemm::atomsOfDots(const TileProgram &program,
   return atoms;
 }
 
-/// The tcgen05 that a portable target passes over for `atom`, if there is one.
-static const Atom *passedOver(const Problem &problem, const Arch &arch,
-                              const Atom &atom) {
-  if (arch.isOptIn || !suitsTensorMemory(problem, Config()))
-    return nullptr;
+/// The target to opt into that has a tcgen05 in place of `atom`, if any has.
+static const Arch *archWithTcgen05(const Problem &problem, const Arch &arch,
+                                   const Atom &atom) {
   for (const Atom &other : allAtoms())
-    if (other.usesTensorMemory() && !other.scale &&
-        other.firstArch == arch.version && other.a == atom.a &&
-        other.b == atom.b && other.accumulator == atom.accumulator)
-      return &other;
+    if (other.usesTensorMemory() && !other.existsOn(arch) &&
+        other.a == atom.a && other.b == atom.b &&
+        suits(other, problem, Config()))
+      return optInArchWith(other, arch);
   return nullptr;
 }
 
@@ -177,22 +226,24 @@ std::string tilegemm::describeFallback(const Problem &problem,
   if (!target.hasTensorCores())
     return concat(inputs, " runs slowly on the atom ", atom.name(),
                   ", since this GPU lacks tensor cores");
-  if (problem.microscales && !atom.scale) {
-    const Arch *own = optInArchFor(target.arch->version);
-    return concat(
-        inputs, " with microscales is dequantised to ", nameOf(kScaledCodeType),
-        " for the atom ", atom.name(),
-        own && !target.arch->isOptIn
-            ? concat("; the target ", own->name,
-                     " has instructions for it, which no GPU has run yet")
-            : "");
-  }
+  auto offer = [](const Arch *own, std::string_view what) {
+    return own ? concat("; ", describeOptIn(*own), " has ", what,
+                        " for it, which no GPU has run yet")
+               : "";
+  };
+  const Arch &arch = *target.arch;
+  const Arch *optIn = arch.isOptIn ? nullptr : optInArchFor(arch.version);
+  if (problem.microscales && !atom.scale)
+    return concat(inputs, " with microscales is dequantised to ",
+                  nameOf(kScaledCodeType), " for the atom ", atom.name(),
+                  offer(optIn, "instructions"));
   if ((atom.a != a || atom.b != b) && !problem.isQuantized())
     return concat(inputs, " is widened exactly to ", nameOf(atom.a), " by ",
                   nameOf(atom.b), " for the atom ", atom.name());
-  if (const Atom *own = passedOver(problem, *target.arch, atom))
+  if (const Arch *own = archWithTcgen05(problem, arch, atom))
     return concat(inputs, " takes the portable atom ", atom.name(),
-                  "; on a B200, the target ", own->oldestArch().name,
-                  " has tcgen05 for it, which no GPU has run yet");
+                  offer(own, "tcgen05"));
+  if (optIn && optIn->feedsMmaByTma)
+    return concat(inputs, " takes the portable main loop", offer(optIn, "TMA"));
   return "";
 }

@@ -262,17 +262,17 @@ bool Legality::settleTiling(const Problem &problem, Plan &plan) {
 bool Legality::checkCluster(const Plan &plan) {
   const WorkGrid &grid = plan.grid;
   constexpr Rule kRule = Rule::Cluster;
-  if (plan.tiling.atom->usesTensorMemory() && grid.clusterSize() > 1) {
-    if (std::string why = whyNotPaired(plan); !why.empty())
-      return reject(kRule, plan, why);
-  } else if (grid.clusterSize() > 1 && !target.arch->hasClusters()) {
+  bool wantsPair =
+      plan.tiling.atom->usesTensorMemory() && grid.clusterSize() > 1;
+  if (grid.clusterSize() > 1 && !wantsPair && !target.arch->hasClusters())
     return reject(kRule, plan, target.arch->name, " has no clusters",
                   target.arch->hasTensorMemory ? " but the pairs of tcgen05"
                                                : "");
-  }
   if (grid.clusterSize() > std::min(kMaxClusterSize, target.smCount))
     return reject(kRule, plan, "a cluster has at most ",
                   std::min(kMaxClusterSize, target.smCount), " blocks");
+  if (std::string why = wantsPair ? whyNotPaired(plan) : ""; !why.empty())
+    return reject(kRule, plan, why);
 
   int sharing = grid.clusterM * grid.clusterN;
   if (sharing == 1 || isPaired(plan))

@@ -295,8 +295,8 @@ static std::string toTable(const Problem &problem, const Target &target,
   if (target.arch->isOptIn)
     out << "No GPU has run this target, so its times are only estimates.\n";
   else if (const Arch *own = optInArchFor(target.arch->version))
-    out << concat("These are portable kernels. The target ", own->name,
-                  " opts into this GPU's own instructions.\n");
+    out << concat("These are portable kernels; ", describeOptIn(*own),
+                  " opts into its own instructions.\n");
   out << formatv("\nThe best {0} of {1} legal candidates:\n",
                  report.rows.size(), report.legalPlans);
   printRows(out, report.rows);

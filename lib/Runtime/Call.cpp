@@ -107,9 +107,10 @@ Result<MatrixRef> Arranger::halfOf(MatrixRef whole, bool isSecond) const {
     return makeError(
         name,
         " needs the second half of a 4-bit B to start "
-        "at a whole byte, and N is ",
-        n, "; ",
-        alternates(call.activation) ? "" : "make N a multiple of 4, or ",
+        "at a whole byte",
+        alternates(call.activation)
+            ? "; "
+            : concat(", and N is ", n, "; make N a multiple of 4, or "),
         "store B by columns with an even stride");
   whole.sizes[1] /= 2;
   whole.strides[1] *= alternates(call.activation) ? 2 : 1;

@@ -92,6 +92,16 @@ Status Checks::checkForms() const {
   return {};
 }
 
+/// Tiled microscales that are given the plain ones' shape would be misread, so
+/// a complaint names both shapes.
+static std::string sizesIfTiled(ArgumentSpec spec, const Sizes &sizes) {
+  if (kindOf(spec.part) != PartKind::Microscale || spec.isTiled)
+    return "";
+  spec.isTiled = true;
+  auto [rows, cols] = spec.indexing().sizesIn(sizes);
+  return concat("; tiled scales must be ", rows, "x", cols, " instead");
+}
+
 Status Checks::checkSizesAgree(Grouping grouping) const {
   constexpr size_t kA = positionOf(Part::A), kB = positionOf(Part::B);
   std::span<const MatrixRef> as = matricesOf(arguments[kA]);
@@ -124,7 +134,8 @@ Status Checks::checkSizesAgree(Grouping grouping) const {
       if (matrix.sizes != wanted)
         return makeError(named(i, matrix), " must be ", wanted[0], "x",
                          wanted[1], specs[i].written ? " to hold" : " for",
-                         " the product of A and B");
+                         " the product of A and B",
+                         sizesIfTiled(specs[i], sizes));
       if (specs[i].form == Form::Stack && matrix.layers != layers &&
           (matrix.layers != 1 || specs[i].written))
         return makeError(named(i, matrix), " must have a batch dimension of ",

@@ -111,15 +111,17 @@ class Product:
                 continue
             is_scale = keyword in ("scale_a", "scale_b")
             self._is_scaled |= is_scale
-            self._is_microscaled |= keyword in ("microscale_a", "microscale_b")
+            is_microscale = keyword in ("microscale_a", "microscale_b")
+            self._is_microscaled |= is_microscale
             if not _is_number(type(given)):
                 self.auxiliaries[keyword] = given
             elif is_scale:
                 self.alpha *= float(given)
             else:
-                raise TypeError(
-                    f"{keyword} is a number; expected a tensor, which may have one element"
+                sizes = (
+                    "with a scale for each block" if is_microscale else "which may have one element"
                 )
+                raise TypeError(f"{keyword} is a number; expected a tensor, {sizes}")
 
     def default_result(self, element_type: str) -> None:
         """Gives a new result this type, unless the caller has asked for one."""

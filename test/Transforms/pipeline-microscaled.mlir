@@ -7,7 +7,7 @@
 // RUN: %{for}=sm_120 | %{tiles} 2>%t | %{pipeline} | FileCheck %s --check-prefixes=CHECK,WIDENED
 // RUN: FileCheck %s --check-prefix=REMARK <%t
 
-// REMARK: is dequantised to bf16 for the atom m16n8k16; the target sm_120f has instructions for it
+// REMARK: is dequantised to bf16 for the atom m16n8k16; on a GPU of compute capability 12.x, the target sm_120f has instructions for it
 
 // CHECK:             gemm.ring
 // CHECK:             scf.for

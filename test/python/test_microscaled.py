@@ -224,6 +224,8 @@ def test_pairs_of_codes_must_be_contiguous(torch):
         ({"microscale_b": np.ones((4, 16), np.uint8)}, "microscale_b u8; expected e8m0 in both"),
         ({"microscale_a": np.ones((16, 8), DTYPES["e8m0"])}, r"microscale_a .* must be 16x4"),
         ({"microscale_b": np.ones((16, 4), DTYPES["e8m0"])}, r"microscale_b .* must be 4x16"),
+        ({"microscale_b": np.ones((1, 512), DTYPES["e8m0"])}, "tiled scales must be 512x1"),
+        ({"microscale_a": 1.0}, "expected a tensor, with a scale for each block"),
         ({"a": np.ones((16, 128), np.float16)}, "A holds f16; beside microscales of e8m0"),
         (ones("nvfp4") | {"b": np.ones((128, 16), DTYPES["e4m3"])}, "B holds e4m3.*expected e2m1"),
         ({"microscale_a": np.ones((2, 512), DTYPES["e8m0"])}, r"microscale_a .* must be 1x512"),

@@ -30,6 +30,38 @@ def test_only_its_targets_opt_into_tcgen05():
 
 
 @pytest.mark.parametrize(
+    ("target", "dtype", "offer"),
+    [
+        ("thor", "bf16", "compute capability 10.x, the target sm_100f has tcgen05"),
+        ("sm_100f", "s8", "compute capability 10.0, the target sm_100a has tcgen05"),
+        ("rtx5090", "bf16", "compute capability 12.x, the target sm_120f has TMA"),
+    ],
+)
+def test_a_remark_names_the_target_and_its_gpus(target, dtype, offer):
+    assert offer in plan(target, dtype)["fallback"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "complaint"),
+    [
+        ("--target sm_100a --dtype e4m3 --scales block", "for e4m3 by e4m3 with block scales;"),
+        ("--target sm_100a --acc-dtype f16", "for f16 by f16 with sums in f16;"),
+        ("--target sm_100a --dtype bf16 --with norm", "with a norm;"),
+        ("--target b200", "or, on a GPU of compute capability 10.x, the target sm_100f"),
+        ("--target sm_100f --dtype s8", "compute capability 10.0, the target sm_100a"),
+    ],
+)
+def test_a_pinned_tcgen05_is_refused_with_the_cause(flags, complaint):
+    problem = "--shape=256x256x256", "--layout=nt", "--config=atom=tcgen05"
+    assert complaint in commands.attempt("gemm-compile", *problem, *flags.split()).stderr
+
+
+def test_a_pair_needs_two_sms():
+    with pytest.raises(ValueError, match="a cluster has at most 1 blocks"):
+        plan("sm_100f", config="cluster=2x1", sm_count=1)
+
+
+@pytest.mark.parametrize(
     ("config", "complaint"),
     [
         ("tile=256x256x64", "columns of tensor memory, and there are 512"),

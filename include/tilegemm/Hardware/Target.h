@@ -85,6 +85,9 @@ const Arch *findArch(std::string_view name);
 const Arch *newestArchFor(int gpuVersion);
 /// The first that such a GPU runs only if it is named, if there is one.
 const Arch *optInArchFor(int gpuVersion);
+/// Names such a target for a message, with the GPUs that run it: later ones run
+/// the same portable kernels, but not these.
+std::string describeOptIn(const Arch &arch);
 
 inline constexpr int kMaxSmCount = 1024;
 
