@@ -57,6 +57,12 @@ def same(x: Any, y: Any) -> bool:
     return bool(statically_known_true(x == y))
 
 
+def arguments_of(node: Node) -> dict[str, Any]:
+    """Those that it was given, by their names in its operator's schema."""
+    names = (own.name for own in node.target._schema.arguments)
+    return dict(zip(names, node.args, strict=False), **node.kwargs)
+
+
 def call(target: Any, *arguments: Any) -> Node:
     """Adds a node at the graph's insertion point, with its fake value."""
     values = torch.fx.map_arg(arguments, value)
@@ -79,6 +85,10 @@ def erase(node: Node) -> None:
 
 def is_view(node: Node) -> bool:
     return node.target in (*RESHAPES, operator.getitem) or getattr(node.target, "is_view", False)
+
+
+def only_user(node: Node) -> Node | None:
+    return next(iter(node.users)) if len(node.users) == 1 else None
 
 
 def real_users(node: Node) -> Iterator[Node]:
@@ -109,8 +119,7 @@ def product_of(node: Node) -> Product | None:
     name = _OPERATORS.get(getattr(node.target, "overloadpacket", None))
     if name is None:
         return None
-    names = (own.name for own in node.target._schema.arguments)
-    given = dict(zip(names, node.args, strict=False)) | node.kwargs
+    given = arguments_of(node)
     tensors = [own for own in node.args if isinstance(own, Node)]
     if node.target.overloadpacket in (aten.addmm, aten.baddbmm):
         product = Product(node, name, tensors[1], tensors[2], addend=tensors[0])

@@ -20,6 +20,7 @@ from tilegemm._torch_graph import (
     Product,
     call,
     erase,
+    only_user,
     reads_memory,
     real_users,
     static,
@@ -93,11 +94,10 @@ def _fusions(product: Product, mutations: list[Node], keywords: dict[str, Any]) 
 def _halves(product: Product) -> list[Node]:
     """The gate and the up of a product that holds both, and whose only use is to be split."""
     node = product.node
-    while len(node.users) == 1 and next(iter(node.users)).target in RESHAPES:
-        (node,) = node.users
-    if len(node.users) != 1 or product.weights is not None or product.scales:
+    while (split := only_user(node)) is not None and split.target in RESHAPES:
+        node = split
+    if split is None or product.weights is not None or product.scales:
         return []
-    (split,) = node.users
     if split.target not in (aten.split.Tensor, aten.split_with_sizes.default):
         return []
     halves = sorted(split.users, key=lambda own: own.args[1])

@@ -15,7 +15,7 @@ from torch.fx import Graph, Node
 
 from tilegemm import _kernels, _torch_fused, _torch_ops
 from tilegemm._describe import operands_of
-from tilegemm._torch_graph import call, erase, static, value
+from tilegemm._torch_graph import arguments_of, call, erase, only_user, static, value
 from tilegemm._torch_pointwise import CAST, FLOATS, dtype_of
 
 aten = torch.ops.aten
@@ -67,8 +67,8 @@ def rewrite(graph: Graph, keywords: dict[str, Any]) -> None:
 
 
 def _is_of_a_router(node: Node) -> bool:
-    given = dict(zip(("x", "k", "dim", "largest"), node.args, strict=False)) | node.kwargs
-    x, top = value(given["x"]), given["k"]
+    given = arguments_of(node)
+    x, top = value(given["self"]), given["k"]
     return (
         x.device.type == _torch_ops.device_type
         and x.dtype in FLOATS
@@ -91,7 +91,7 @@ def _replace(node: Node, keywords: str) -> None:
     if 0 in parts:
         quotient = next((own for own in parts[0].users if _dividend(own) is parts[0]), None)
         parts[0] = quotient or parts[0]
-        cast = _only_user(parts[0])
+        cast = only_user(parts[0])
         if cast is not None and cast.target is CAST and dtype_of(cast) in FLOATS:
             parts[0], dtype = cast, dtype_of(cast)
     facts = top, dtype, logits is not None, quotient is not None, keywords
@@ -104,10 +104,6 @@ def _replace(node: Node, keywords: str) -> None:
         erase(part)
 
 
-def _only_user(node: Node) -> Node | None:
-    return next(iter(node.users)) if len(node.users) == 1 else None
-
-
 def _reduced_operand(node: Any, combination: Any, reduction: Any) -> Node | None:
     """The `x` of f32 for which `node` is `combination(x, reduction(x))` along each row."""
     if getattr(node, "target", None) is not combination or node.kwargs:
@@ -116,7 +112,7 @@ def _reduced_operand(node: Any, combination: Any, reduction: Any) -> Node | None
     if getattr(reduced, "target", None) is not reduction or reduced.kwargs:
         return None
     is_along_rows = reduced.args in [(x, [dim], True) for dim in (-1, 1)]
-    is_private = _only_user(reduced) is node
+    is_private = only_user(reduced) is node
     return x if is_along_rows and is_private and dtype_of(x) is torch.float32 else None
 
 
@@ -128,8 +124,8 @@ def _dividend(quotient: Node) -> Node | None:
 
 def _input_of_softmax(scores: Node) -> Node | None:
     """The logits, if `scores` is their softmax and only the `topk` needs it."""
-    powers = _dividend(scores) if _only_user(scores) else None
-    if powers is None or powers.target is not aten.exp.default or not _only_user(powers.args[0]):
+    powers = _dividend(scores) if only_user(scores) else None
+    if powers is None or powers.target is not aten.exp.default or not only_user(powers.args[0]):
         return None
     logits = _reduced_operand(powers.args[0], aten.sub.Tensor, aten.amax.default)
     is_widened = logits and logits.target is CAST and dtype_of(logits.args[0]) in FLOATS
