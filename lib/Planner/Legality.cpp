@@ -369,7 +369,7 @@ int Legality::blocksPerSm(const Plan &plan) const {
   if (!arch.spillsEarly())
     registers += atom.isVector() ? 8 : 24;
   else
-    registers += atom.kind == AtomKind::Vector ? registers * 3 / 2 : 40;
+    registers += atom.kind == AtomKind::Vector ? 2 * registers : 40;
   registers = std::min(registers, 255);
   if (plan.copiesThroughRegisters() && !atom.isVector())
     registers = std::max(registers, 128);

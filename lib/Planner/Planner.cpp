@@ -38,11 +38,7 @@ static Result<Ranking> score(const Problem &problem, const Target &target,
     ranking.plans.reserve(kUsualMostPlans);
     for (const Atom *atom : atoms)
       enumeratePlans(problem, target, *atom, pins, ranking);
-    auto maySpill = [&](const Plan &plan) {
-      return risksSpills(plan, *target.arch, !problem.inputs.empty());
-    };
-    if (!std::ranges::all_of(ranking.plans, maySpill))
-      std::erase_if(ranking.plans, maySpill);
+    dropRiskyPlans(ranking.plans, *target.arch, !problem.inputs.empty());
   }
   Problem sized = withTypicalSizes(problem);
   for (Plan &plan : ranking.plans)

@@ -5,6 +5,8 @@
 #include "StreamedLhs.h"
 #include "tilegemm/Hardware/VectorTiling.h"
 
+#include <algorithm>
+
 using namespace tilegemm;
 
 static int accumulatorRegisters(const WarpTiling &tiling) {
@@ -148,10 +150,14 @@ static int marginOnBlackwell(const Plan &plan, bool hasEpilogueInputs) {
   bool widens =
       hasEpilogueInputs && plan.result.matrix.type == ElementType::S32;
   int sums = accumulatorRegisters(plan.tiling), margin = widens ? sums : 0;
-  // It works out the addresses of an epilogue's inputs early, and a large FMA
-  // tile gives each thread many rows.
-  if (hasEpilogueInputs)
+  // It works out the addresses of an epilogue's inputs and of realigned stores
+  // early, and a large FMA tile gives each thread many rows.
+  if (hasEpilogueInputs || plan.result.load == Load::Realign)
     margin += !plan.tiling.atom->usesTensorCores() && sums > 64 ? 32 : 8;
+  // It starts all of a step's short sums before it promotes the first.
+  if (plan.promotes)
+    margin += 6 * static_cast<int>(plan.tiling.tile.k) /
+              plan.tiling.atom->depthUnit();
   // It starts on the next step's copies before it has finished with these.
   for (const Staging *staging : {&plan.lhs, &plan.rhs})
     if (staging->method == CopyMethod::Registers)
@@ -159,15 +165,17 @@ static int marginOnBlackwell(const Plan &plan, bool hasEpilogueInputs) {
   return margin;
 }
 
-/// Beside two warpgroups of consumers, the producer of tcgen05 has too few
-/// registers to transpose codes of 4 or 8 bits.
+/// The producer of tcgen05 has too few registers to transpose codes of 4 or 8
+/// bits beside two warpgroups of consumers, or several panels a byte at a time.
 static bool overloadsProducer(const Plan &plan) {
-  auto transposesCodes = [](const Staging &staging) {
-    return bitsOf(staging.matrix.type) <= 8 &&
-           staging.matrix.major != staging.layout.major;
+  auto overloads = [&](const Staging &staging) {
+    if (bitsOf(staging.matrix.type) > 8 ||
+        staging.matrix.major == staging.layout.major)
+      return false;
+    return plan.tiling.warps.size() > kWarpgroupWarps ||
+           (staging.matrix.accessBits() <= 8 && staging.layout.panels() > 1);
   };
-  return plan.tiling.warps.size() > kWarpgroupWarps &&
-         (transposesCodes(plan.lhs) || transposesCodes(plan.rhs));
+  return overloads(plan.lhs) || overloads(plan.rhs);
 }
 
 /// Three warpgroups of consumers leave the producer too few registers to follow
@@ -178,8 +186,8 @@ static bool starvesStreamK(const Plan &plan) {
 }
 
 // The margins are set by what ptxas 13.0 reports for plans drawn at random.
-bool tilegemm::risksSpills(const Plan &plan, const Arch &arch,
-                           bool hasEpilogueInputs) {
+static bool risksSpills(const Plan &plan, const Arch &arch,
+                        bool hasEpilogueInputs) {
   const WarpTiling &tiling = plan.tiling;
   // ptxas works on several rows at once if it dequantises them, and for
   // Blackwell it always does.
@@ -187,8 +195,10 @@ bool tilegemm::risksSpills(const Plan &plan, const Arch &arch,
     int registers = plan.registers + workLoopRegisters(plan);
     if (tiling.atom->isVectorMma())
       return registers * 4 / 3 > registersPerThread(kWarpSize);
+    // There it also holds an address for each result that a thread stores.
+    int64_t stores = tiling.tile.m * tiling.tile.n / tiling.threads();
     return arch.spillsEarly() &&
-           registers * 5 / 3 > registersPerThread(kWarpSize);
+           (registers + stores) * 5 / 3 > registersPerThread(plan.threads);
   }
   // Dequantising spills close to the most that any thread can have, and close
   // to its own share with many rows for each warp, or beside a producer that
@@ -240,4 +250,21 @@ bool tilegemm::risksSpills(const Plan &plan, const Arch &arch,
          (takesFromProducer
               ? registerLimit(plan)
               : registersPerThread(plan.threads * plan.blocksPerSm));
+}
+
+void tilegemm::dropRiskyPlans(std::vector<Plan> &plans, const Arch &arch,
+                              bool hasEpilogueInputs) {
+  auto dropUnlessAll = [&](auto isRisky) {
+    if (std::ranges::all_of(plans, isRisky))
+      return false;
+    std::erase_if(plans, isRisky);
+    return true;
+  };
+  bool restAreSafe = dropUnlessAll([&](const Plan &plan) {
+    return risksSpills(plan, arch, hasEpilogueInputs);
+  });
+  // For Blackwell, the other atoms' margins are the more cautious.
+  if (!restAreSafe && arch.spillsEarly())
+    dropUnlessAll(
+        [](const Plan &plan) { return plan.tiling.atom->isVector(); });
 }

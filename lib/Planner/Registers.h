@@ -25,9 +25,10 @@ int workLoopRegisters(const Plan &plan);
 /// What such a thread may have if its block is alone on the SM.
 int registerLimit(const Plan &plan);
 
-/// Whether ptxas is likely to spill in a plan that the estimates above allow.
-/// Such a plan is legal, and so can be pinned, but is not chosen over another.
-bool risksSpills(const Plan &plan, const Arch &arch, bool hasEpilogueInputs);
+/// Drops the plans in which ptxas is likely to spill, although the estimates
+/// above allow them. It never drops them all, so such a plan can be pinned.
+void dropRiskyPlans(std::vector<Plan> &plans, const Arch &arch,
+                    bool hasEpilogueInputs);
 
 } // namespace tilegemm
 

@@ -360,6 +360,17 @@ def test_tma_names_only_the_blocks_own_memory(tmp_path, target):
         ("sm_120f", "2592x615x16", "f32", "tt", "--batch 4 --alpha 2 --beta 1"),
         ("sm_100", "10368x1696x37", "bf16", "nn", "--bias column"),
         ("sm_120a", "11136x8480x10512", "f64", "tn", "--bias column --dynamic"),
+        ("sm_120a", "3632x5657x3568", "e5m2", "nt", "--with residual"),
+        ("sm_120f", "414x2256x1008", "e4m3", "nt", "--scales block --batch 4 --dynamic"),
+        ("sm_120a", "11522x6x1", "s8", "tt", "--batch 4 --dynamic"),
+        ("sm_120a", "11522x7x1", "s8", "tt", "--dynamic"),
+        ("sm_120a", "6x16x16", "f32", "nt", "--dynamic"),
+        ("sm_100a", "16x6x964", "e4m3", "tn", ""),
+        ("sm_120a", "128x7x6767", "e5m2", "tn", "--m-groups 8 --dynamic"),
+        ("sm_120f", "1675x8x208", "u8", "tt", "--batch 4"),
+        ("sm_100f", "5288x1109x384", "f32", "tt", "--batch 4"),
+        ("sm_100a", "3280x1009x16", "f32", "tn", "--dynamic"),
+        ("sm_100a", "3696x736x9468", "s8", "tt", "--m-groups 8 --dynamic"),
     ],
 )
 def test_blackwell_plans_near_the_register_limit(tmp_path, target, shape, dtype, layout, flags):
