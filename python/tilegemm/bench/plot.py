@@ -84,7 +84,8 @@ def plot_sweep(table: str, picture: str) -> None:
         for key, label, colour in arms:
             sizes, times = ([row.number(name) for row in points] for name in (size, key))
             axes.plot(sizes, times, ".-", label=label, color=colour)
-        axes.set(xlabel=size.upper(), ylabel="µs", ylim=(0, None), xticks=SWEEP_SIZES[::8])
+        top = 1.05 * axes.get_ylim()[1]  # A flat line would otherwise touch the frame.
+        axes.set(xlabel=size.upper(), ylabel="µs", ylim=(0, top), xticks=SWEEP_SIZES[::8])
         axes.set_title("" if size == "m" else f"M = {m}")
     panels["legend"].axis("off")
     panels["legend"].legend(*axes.get_legend_handles_labels(), loc="center", frameon=False)
