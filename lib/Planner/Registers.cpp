@@ -13,6 +13,10 @@ static int accumulatorRegisters(const WarpTiling &tiling) {
   return tiling.accumulatorsPerThread() * bitsOf(tiling.atom->accumulator) / 32;
 }
 
+static int slicesPerStep(const WarpTiling &tiling) {
+  return static_cast<int>(tiling.tile.k) / tiling.atom->depthUnit();
+}
+
 /// The registers that hold a warp's operands for one atom's worth of K.
 static int fragmentRegisters(const WarpTiling &tiling) {
   const Atom &atom = *tiling.atom;
@@ -82,7 +86,6 @@ int tilegemm::mainLoopRegisters(const Plan &plan, const Arch &arch) {
       16 + (arch.widensFp8 ? accumulators : 0) + fragmentRegisters(tiling);
   // ptxas starts the later slices of a step early, where their work is long.
   int perSlice = plan.promotes ? 13 : atom.usesTensorCores() ? 0 : 3;
-  int slices = static_cast<int>(tiling.tile.k) / atom.depthUnit();
   // Two addresses, and a scale for each row that a thread holds.
   int scales = plan.hasBlockScales ? 4 + 2 * tiling.repeats().m : 0;
   // A second half has the first one's offsets.
@@ -93,7 +96,7 @@ int tilegemm::mainLoopRegisters(const Plan &plan, const Arch &arch) {
                2 * plan.converting.copiedWords;
   // A consumer copies nothing, but scales a whole step's product at once.
   return kLoopAndAddresses + accumulators + scales + converting +
-         (plan.promotes ? shortSums : 0) + slices * perSlice +
+         (plan.promotes ? shortSums : 0) + slicesPerStep(tiling) * perSlice +
          2 * fragmentRegisters(tiling) +
          (plan.hasProducer() ? plan.hasBlockScales * accumulators : copies);
 }
@@ -156,8 +159,7 @@ static int marginOnBlackwell(const Plan &plan, bool hasEpilogueInputs) {
     margin += !plan.tiling.atom->usesTensorCores() && sums > 64 ? 32 : 8;
   // It starts all of a step's short sums before it promotes the first.
   if (plan.promotes)
-    margin += 6 * static_cast<int>(plan.tiling.tile.k) /
-              plan.tiling.atom->depthUnit();
+    margin += 6 * slicesPerStep(plan.tiling);
   // It starts on the next step's copies before it has finished with these.
   for (const Staging *staging : {&plan.lhs, &plan.rhs})
     if (staging->method == CopyMethod::Registers)
@@ -195,7 +197,8 @@ static bool risksSpills(const Plan &plan, const Arch &arch,
     int registers = plan.registers + workLoopRegisters(plan);
     if (tiling.atom->isVectorMma())
       return registers * 4 / 3 > registersPerThread(kWarpSize);
-    // There it also holds an address for each result that a thread stores.
+    // For Blackwell it also holds an address for each result that it stores.
+    // The margin was set with this count rounded down.
     int64_t stores = tiling.tile.m * tiling.tile.n / tiling.threads();
     return arch.spillsEarly() &&
            (registers + stores) * 5 / 3 > registersPerThread(plan.threads);
